@@ -1,0 +1,3 @@
+from mufold_betaturn.cli import main
+
+main()

@@ -1,0 +1,63 @@
+"""Where results go: standard output, or a file that appears whole or not at all."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from xopen import xopen
+
+from mufold_betaturn.errors import BetaTurnError
+from mufold_betaturn.files import replacing
+from mufold_betaturn.text import STDIN
+
+STDOUT = Path("-")
+_COMPRESSIONS = (".gz", ".bz2", ".xz")
+
+
+def format_suffix(path: Path) -> str:
+    """The extension that tells the format, in lower case and without a dot."""
+    plain = path.with_suffix("") if path.suffix.lower() in _COMPRESSIONS else path
+    return plain.suffix.lower().removeprefix(".")
+
+
+def is_input(path: Path, source: str) -> bool:
+    with suppress(OSError):
+        read = os.fstat(0) if source == STDIN else Path(source).stat()
+        return path != STDOUT and path.is_file() and os.path.samestat(path.stat(), read)
+    return False
+
+
+@contextmanager
+def open_destination(path: Path) -> Iterator[Callable[[str], None]]:
+    """Yields a function that writes text as UTF-8."""
+    try:
+        with ExitStack() as stack:
+            if path == STDOUT:
+                file = stack.enter_context(open(1, "wb", closefd=False))
+            elif _is_stream(path):
+                file = stack.enter_context(path.open("ab"))
+            else:
+                file = stack.enter_context(stack.enter_context(replacing(path)).open("wb"))
+            sink = file
+            if (suffix := path.suffix.lower()) in _COMPRESSIONS:
+                sink = stack.enter_context(xopen(file, "wb", threads=0, format=suffix[1:]))  # type: ignore[arg-type]
+
+            def write(text: str) -> None:
+                sink.write(text.encode(errors="replace"))
+                file.flush()
+
+            yield write
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        name = "standard output" if path == STDOUT else path
+        raise BetaTurnError(f"Cannot write {name}: {error.strerror or error}.") from error
+
+
+def _is_stream(path: Path) -> bool:
+    """A pipe, a device or an open descriptor, which must be written to and not replaced."""
+    is_descriptor = str(path).startswith(("/dev/std", "/dev/fd/", "/proc/self/fd/"))
+    return is_descriptor or (path.exists() and not path.is_file())

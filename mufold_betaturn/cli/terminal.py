@@ -1,0 +1,82 @@
+"""Messages and progress bars, on standard error."""
+
+from __future__ import annotations
+
+import logging
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+
+from rich.console import Console
+
+from mufold_betaturn.progress import Advance
+from mufold_betaturn.turns import Prediction
+
+_SHOWN_OF_A_KIND = 5
+
+
+def printable(text: str) -> str:
+    """Keeps control characters in users' text from steering the terminal."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def counted(predictions: Iterable[Prediction], advance: Advance) -> Iterator[Prediction]:
+    for prediction in predictions:
+        advance(len(prediction.sequence))
+        yield prediction
+
+
+class Terminal(logging.Handler):
+    """Shows the library's log while it is open, summing up warnings that repeat."""
+
+    def __init__(self, *, quiet: bool) -> None:
+        super().__init__(logging.WARNING if quiet else logging.INFO)
+        self._console = Console(stderr=True, markup=False, emoji=False, highlight=False)
+        self.shows_bars = not quiet and sys.stderr.isatty()
+        self._warnings: Counter[str] = Counter()
+        self._latest: dict[str, str] = {}
+        self._log = logging.getLogger("mufold_betaturn")
+
+    def __enter__(self) -> Terminal:
+        self._log.setLevel(logging.INFO)
+        self._log.propagate = False
+        self._log.addHandler(self)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._log.removeHandler(self)
+        self._log.propagate = True
+        for kind, count in self._warnings.items():
+            if count > _SHOWN_OF_A_KIND:
+                more = count - _SHOWN_OF_A_KIND
+                self._say(f"{more:,} more of this kind, the last: {self._latest[kind]}", "yellow")
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.levelno == logging.WARNING:
+            kind = getattr(record, "kind", record.msg)
+            self._warnings[kind] += 1
+            self._latest[kind] = record.getMessage()
+            if self._warnings[kind] > _SHOWN_OF_A_KIND:
+                return
+        style = {logging.WARNING: "yellow", logging.ERROR: "red"}.get(record.levelno)
+        self._say(record.getMessage(), style)
+
+    @contextmanager
+    def progress(self, description: str, total: float | None) -> Iterator[Advance]:
+        if not self.shows_bars:
+            yield lambda amount: None
+            return
+        from rich import progress
+
+        amount = progress.TaskProgressColumn(text_format_no_percentage="{task.completed:,.0f}")
+        clock = progress.TimeRemainingColumn() if total else progress.TimeElapsedColumn()
+        columns = ("{task.description}", progress.BarColumn(), amount, clock)
+        with progress.Progress(
+            *columns, console=self._console, transient=True, redirect_stdout=False
+        ) as bars:
+            yield partial(bars.advance, bars.add_task(description, total=total))
+
+    def _say(self, message: str, style: str | None) -> None:
+        self._console.print(printable(message), style=style, soft_wrap=True)

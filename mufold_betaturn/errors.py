@@ -1,0 +1,17 @@
+"""Expected failures. Each message names the cause and the way out."""
+
+
+class BetaTurnError(Exception):
+    """The base of every expected failure."""
+
+
+class InputError(BetaTurnError):
+    """A whole file cannot be used."""
+
+
+class SequenceError(BetaTurnError, ValueError):
+    """One sequence cannot be predicted."""
+
+
+class ModelError(BetaTurnError):
+    """A model or its encoder cannot be had."""

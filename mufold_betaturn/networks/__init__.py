@@ -1,0 +1,1 @@
+"""Network definitions: DeepDIN and the ESM-2 encoder."""

@@ -1,0 +1,63 @@
+"""What the networks predict, and how their logits become probabilities."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mufold_betaturn.runtime.manifest import Calibration, NetworkName
+from mufold_betaturn.turns import TYPES
+
+Floats = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Head:
+    """For each row of a level, `questions` softmaxes over `classes` answers."""
+
+    name: str
+    level: Literal["residues", "windows"]
+    classes: int
+    questions: int = 1
+
+    @property
+    def width(self) -> int:
+        return self.questions * self.classes
+
+
+IN_TURN = Head("in_turn", "residues", 2)
+IS_TURN = Head("is_turn", "windows", 2)
+# Both type heads take it as given that there is a turn. A residue can lie in several types.
+RESIDUE_TYPES = Head("residue_types", "residues", 2, questions=len(TYPES))
+TURN_TYPE = Head("turn_type", "windows", len(TYPES))
+
+EXPORTED: dict[NetworkName, tuple[Head, ...]] = {
+    "two-class": (IN_TURN, IS_TURN),
+    "nine-class": (RESIDUE_TYPES, TURN_TYPE),
+}
+
+
+def softmax(logits: Floats) -> Floats:
+    powers = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return np.divide(powers, powers.sum(axis=-1, keepdims=True), dtype=np.float32)
+
+
+def probabilities(
+    logits: Mapping[Head, Floats], calibration: Mapping[str, Calibration]
+) -> tuple[Floats, Floats]:
+    """The residues' and the windows' rows: the chance of a turn, then that of each type."""
+
+    def calibrated(head: Head) -> Floats:
+        fit = calibration[head.name]
+        scaled = logits[head] * np.float32(fit.scale) + np.array(fit.bias, np.float32)
+        return softmax(scaled.reshape(-1, head.questions, head.classes))
+
+    in_turn, is_turn = calibrated(IN_TURN)[..., 1], calibrated(IS_TURN)[..., 1]
+    return (
+        np.hstack([in_turn, in_turn * calibrated(RESIDUE_TYPES)[..., 1]]),
+        np.hstack([is_turn, is_turn * calibrated(TURN_TYPE)[:, 0]]),
+    )

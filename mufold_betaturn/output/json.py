@@ -1,0 +1,39 @@
+"""JSON, as one document or as one protein a line. Both hold both levels."""
+
+import json
+from collections.abc import Iterable, Iterator
+
+from mufold_betaturn.output.rows import FIELDS, Options, Spelling, rows
+from mufold_betaturn.turns import Prediction
+
+_SPELLING = Spelling(false="false", true="true", no_type="null", quote='"')
+_TEMPLATES = {
+    level: "{" + ", ".join(f'"{name}": %s' for name in names) + "}"
+    for level, names in FIELDS.items()
+}
+
+
+def json_lines(predictions: Iterable[Prediction], options: Options) -> Iterator[str]:
+    for prediction in predictions:
+        yield _protein(prediction, options) + "\n"
+
+
+def json_document(predictions: Iterable[Prediction], options: Options) -> Iterator[str]:
+    yield json.dumps({**options.about, "proteins": []}).removesuffix("]}")
+    for number, prediction in enumerate(predictions):
+        yield (",\n" if number else "\n") + _protein(prediction, options)
+    yield "\n]}\n"
+
+
+def _protein(prediction: Prediction, options: Options) -> str:
+    name = json.dumps(prediction.id)
+
+    def objects(level: str) -> str:
+        fields = rows(prediction, level, options.all_windows, _SPELLING)
+        return ", ".join([_TEMPLATES[level] % (name, *row) for row in fields])
+
+    return (
+        f'{{"id": {name}, "header": {json.dumps(prediction.header)}, '
+        f'"file": {json.dumps(prediction.file)}, "sequence": "{prediction.sequence}", '
+        f'"residues": [{objects("residue")}], "turns": [{objects("turn")}]}}'
+    )

@@ -1,0 +1,1 @@
+"""Model folders, encoder downloads, and running networks through LiteRT."""

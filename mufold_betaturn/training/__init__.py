@@ -1,0 +1,1 @@
+"""Data sets, fitting, calibration, export and metrics. Prediction never imports this."""
