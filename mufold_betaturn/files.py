@@ -22,7 +22,7 @@ def home() -> Path:
 def replacing(path: Path) -> Iterator[Path]:
     """Yields an empty file that takes the place of `path` only if the block succeeds."""
     path = path.resolve()
-    draft = path.with_name(f".{path.name[:50]}.{secrets.token_hex(4)}.part")
+    draft = path.with_name(_draft_name(path, secrets.token_hex(4)))
     draft.touch(exist_ok=False)
     try:
         if path.exists():
@@ -31,3 +31,13 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def remove_drafts(path: Path) -> None:
+    """Removes what killed runs left of `path`. Hold a lock that keeps live runs out."""
+    for draft in path.parent.glob(_draft_name(path, "*")):
+        draft.unlink()
+
+
+def _draft_name(path: Path, token: str) -> str:
+    return f".{path.name[:50]}.{token}.part"  # Cut, since a name's length is limited.

@@ -43,4 +43,5 @@ def cross_fade(
             weight *= ramp[::-1]
         total[piece.start : piece.start + len(result)] += weight * result
         total_weight[piece.start : piece.start + len(result)] += weight
-    return total / total_weight
+    total /= total_weight
+    return total

@@ -43,7 +43,7 @@ EXPORTED: dict[NetworkName, tuple[Head, ...]] = {
 
 def softmax(logits: Floats) -> Floats:
     powers = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    return np.divide(powers, powers.sum(axis=-1, keepdims=True), dtype=np.float32)
+    return np.asarray(powers / powers.sum(axis=-1, keepdims=True))
 
 
 def probabilities(

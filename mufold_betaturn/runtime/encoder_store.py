@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mufold_betaturn.errors import ModelError
-from mufold_betaturn.files import HOME_VARIABLE, home, replacing
+from mufold_betaturn.files import HOME_VARIABLE, home, remove_drafts, replacing
 from mufold_betaturn.progress import Progress, no_progress
 from mufold_betaturn.runtime.manifest import Encoder
 
@@ -51,11 +51,10 @@ def load_encoder(
     path = prepared_path(encoder)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(path.with_suffix(".lock")):
+        with FileLock(path.with_name(f"{encoder.sha256}.lock")):
             if content := read_prepared(encoder):  # Another run held the lock and did the work.
                 return content
-            for abandoned in path.parent.glob(f".{path.name[:50]}.*.part"):
-                abandoned.unlink()
+            remove_drafts(path)
             checkpoint = _supplied(encoder, source) if source else _downloaded(encoder, progress)
             with progress("Preparing the encoder", None), replacing(path) as draft:
                 convert(encoder, checkpoint, draft)
@@ -78,6 +77,8 @@ def convert(encoder: Encoder, checkpoint: Path, target: Path, *, int8: bool = Tr
     def weights(name: str) -> NDArray[np.float32]:
         # Opened anew each time, or every page that was read would stay in memory.
         with safe_open(checkpoint, "numpy") as file:
+            if name not in file.keys():  # noqa: SIM118
+                raise ModelError(f"{encoder.repository} has no {name}. Check the recipe's layers.")
             return np.asarray(file.get_tensor(name), np.float32)
 
     graph = Graph(int8=int8)

@@ -28,6 +28,9 @@ class UnreachableError(Exception):
 
 
 def fetch(encoder: Encoder, name: str, folder: Path, progress: Progress) -> Path:
+    """The caller holds the checkpoint's lock, so a partial download is that of a killed run."""
+    for partial in folder.glob(f"*/blobs/{encoder.sha256}*.incomplete"):
+        partial.unlink()
     cached = try_to_load_from_cache(encoder.repository, name, folder, encoder.revision)
     if isinstance(cached, str):
         return Path(cached)
@@ -52,7 +55,7 @@ def fetch(encoder: Encoder, name: str, folder: Path, progress: Progress) -> Path
                 revision=encoder.revision,
                 cache_dir=folder,
                 token=False,
-                tqdm_class=Reporter,  # type: ignore[call-overload]
+                tqdm_class=Reporter,
             )
         except Exception as error:  # The hub's transports have no common base for their errors.
             if isinstance(error, OSError) and error.errno in _DISK_ERRORS:

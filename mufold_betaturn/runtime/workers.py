@@ -44,8 +44,9 @@ class Workers(Generic[Job, Result]):
         # A number stands for a worker not yet made. The first is made at once, so that its
         # faults and LiteRT's greeting come before any work.
         self._idle: LifoQueue[Callable[[Job], Result] | int] = LifoQueue()
-        for worker in (*threads[1:], make(threads[0])):
-            self._idle.put(worker)
+        for share in threads[1:]:
+            self._idle.put(share)
+        self._idle.put(make(threads[0]))
 
     def map(self, jobs: Iterable[Job]) -> Iterator[Result]:
         pool = ThreadPoolExecutor(self._count)

@@ -6,6 +6,7 @@ import logging
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import keras
@@ -13,6 +14,7 @@ import numpy as np
 from keras import ops
 from numpy.typing import NDArray
 
+from mufold_betaturn.errors import BetaTurnError
 from mufold_betaturn.features import Feature
 from mufold_betaturn.files import replacing
 from mufold_betaturn.networks import deepdin
@@ -20,6 +22,7 @@ from mufold_betaturn.networks.heads import EXPORTED, Floats, Head
 from mufold_betaturn.networks.layers import EPSILON, Tensor
 from mufold_betaturn.progress import Progress
 from mufold_betaturn.runtime.manifest import NetworkName, Recipe, Schedule
+from mufold_betaturn.runtime.workers import Workers
 from mufold_betaturn.training import calibration
 from mufold_betaturn.training.batches import Arrays, Example, all_labels, assemble, pack, places
 from mufold_betaturn.training.targets import HEADS, LOSS_WEIGHTS, balanced_weights
@@ -66,19 +69,23 @@ def fit(
     trainer.compile(_optimiser(schedule, sum(map(len, plans))), jit_compile=True)
     trainer.optimizer.build(network.trainable_variables)
     state = _State([*network.variables, *trainer.optimizer.variables], checkpoint)
+    read = partial(assemble, size=schedule.batch_windows, features=data.features)
+    reader = Workers(lambda _: read, [1])  # Reads embeddings from disk while the network works.
     if state.epochs_done:
         log.info("Resuming the %s network after epoch %d.", name, state.epochs_done)
     for epoch in range(state.epochs_done, schedule.epochs):
         title = f"{name}, epoch {epoch + 1} of {schedule.epochs}"
         with progress(title, len(plans[epoch])) as advance:
-            for windows in plans[epoch]:
-                trainer.train_on_batch(*assemble(windows, schedule.batch_windows, data.features))
+            for inputs, labels in reader.map(plans[epoch]):
+                trainer.train_on_batch(inputs, labels)
                 advance(1)
         # Measured after calibration, so that balanced and plain weights compare fairly.
         loss = sum(
             calibration.fit(head, logits, all_labels(data.valid, head))[1]
             for head, logits in _valid_logits(trainer, name, data).items()
         )
+        if not math.isfinite(loss):
+            raise BetaTurnError(f"Training diverged ({title}). Lower the recipe's learning rate.")
         log.info("%s: validation loss %.4f", title, loss)
         state.finish_epoch(loss, network.get_weights())
     network.set_weights(state.best_weights)

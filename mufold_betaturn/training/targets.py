@@ -15,7 +15,7 @@ from mufold_betaturn.turns import TURN_LENGTH, TYPES, covered
 Labels = NDArray[np.int8]
 UNKNOWN = -1
 
-_ANGLE_EDGES = np.arange(-160, 180, 20)
+_ANGLE_EDGES = np.arange(-160.0, 180.0, 20.0)
 # 6.95 Å is the turn rule's limit.
 _DISTANCE_EDGES = np.array([5.4, 6.0, 6.5, 6.95, 7.5, 8.2, 9.0, 9.8])
 
@@ -61,7 +61,7 @@ def balanced_weights(head: Head, labels: Labels) -> NDArray[np.float32]:
     """The paper's samples / (classes * count), as questions by classes."""
     counts = (labels[..., None] == np.arange(head.classes)).sum(axis=0)
     samples = counts.sum(axis=1, keepdims=True)
-    return np.divide(samples, head.classes * np.maximum(counts, 1), dtype=np.float32)
+    return np.asarray(samples / (head.classes * np.maximum(counts, 1)), np.float32)
 
 
 def _classes(letters: str | None, alphabet: str, length: int) -> NDArray[np.int64]:
@@ -73,7 +73,7 @@ def _classes(letters: str | None, alphabet: str, length: int) -> NDArray[np.int6
 
 
 def _bins(
-    values: Sequence[float | None] | None, edges: NDArray[np.number], length: int
+    values: Sequence[float | None] | None, edges: NDArray[np.float64], length: int
 ) -> NDArray[np.int64]:
     numbers = np.full(length, np.nan) if values is None else np.array(values, float)
     return np.where(np.isnan(numbers), UNKNOWN, np.digitize(numbers, edges))
