@@ -1,0 +1,38 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+from support import SHARED, require
+
+from mufold_betaturn import ModelError, Predictor
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+os.environ.pop("MUFOLD_BETATURN_MODEL", None)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    require((SHARED / "score.py").is_file(), f"the reference data is not in {SHARED}")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def lite():
+    return Predictor("lite")
+
+
+@pytest.fixture(scope="session")
+def standard():
+    try:
+        return Predictor("standard")
+    except ModelError as error:
+        require("Cannot download" not in str(error), str(error))
+        raise

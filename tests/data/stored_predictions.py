@@ -1,0 +1,19 @@
+"""Rewrites protein-g-predictions.json, after a bundled model has changed on purpose."""
+
+import json
+from pathlib import Path
+
+from mufold_betaturn import Predictor
+
+PROTEIN_G = "MTYKLILNGKTLKGETTTEAVDAATAEKVFKQYANDNGVDGEWTYDDATKTFTVTE"
+
+stored = {}
+for model in ("lite", "standard"):
+    prediction = Predictor(model).predict(PROTEIN_G)
+    arrays = {
+        "residues": prediction.residues.p_turn,
+        "windows": prediction.windows.p_turn,
+        "types_46": prediction.windows.p_types[45],
+    }
+    stored[model] = {name: p.astype(float).round(4).tolist() for name, p in arrays.items()}
+Path(__file__).with_name("protein-g-predictions.json").write_text(json.dumps(stored) + "\n")
