@@ -30,7 +30,7 @@ class Predictor:
 
     `model` is a bundled model's name or a model folder; its encoder, if it has one, is downloaded
     on first use. `threshold` replaces the model's own for windows, and residues are then called
-    only inside called windows. `threads` defaults to the CPUs that the process may use.
+    only inside called windows. `threads` limits the CPUs, of which all are used by default.
     """
 
     def __init__(
@@ -46,7 +46,7 @@ class Predictor:
         if threads is not None and threads < 1:
             raise ValueError(f"threads must be at least 1, not {threads}")
         self.backend = BACKEND
-        self.threads = threads or usable_cpus()
+        self.threads = usable_cpus(threads)
         try:
             self.model = load_model(model)
             self._scorers = start_scorers(self.model, self.threads, progress)

@@ -100,6 +100,7 @@ def test_no_result_is_status_1_and_keeps_the_earlier_file(tmp_path, content, cau
         ([EXAMPLE, "-o", "missing/out.tsv"], 1, "Cannot write missing/out.tsv"),
         ([EXAMPLE, "-o", "."], 1, "Cannot write"),
         ([], 2, "-s SEQUENCE"),
+        (["-s", EXAMPLE], 2, "is a file"),
         ([EXAMPLE, "-o", "out.csv"], 2, ".tsv"),
         ([EXAMPLE, "-o", "out.xlsx.gz"], 2, ".tsv"),
         ([EXAMPLE, "-o", "out", "--failures", "./out"], 2, "different"),

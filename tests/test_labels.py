@@ -65,6 +65,12 @@ def test_a_data_set_saved_on_windows_reads_the_same(tmp_path):
     assert read_chains(tmp_path / "set.jsonl") == [Chain(**CHAIN)] * 2
 
 
+def test_nan_is_unknown_and_a_number_may_be_text(tmp_path):
+    (tmp_path / "set.jsonl").write_text(json.dumps(CHAIN | {"ca_distance": [np.nan, "5.5"] * 5}))
+    [chain] = read_chains(tmp_path / "set.jsonl")
+    assert labels_of(chain)[CA_DISTANCE][:2].ravel().tolist() == [-1, 1]
+
+
 @pytest.mark.parametrize(
     ("line", "cause"),
     [

@@ -11,6 +11,7 @@ from mufold_betaturn.runtime.model import DEFAULT_MODEL
 
 log = logging.getLogger(__name__)
 
+MODEL_VARIABLE = "MUFOLD_BETATURN_MODEL"
 # Files are checked where they are opened: a missing one is a failure, not wrong usage.
 PATH = click.Path(readable=False, path_type=Path)
 
@@ -19,7 +20,7 @@ model = click.option(
     metavar="NAME|DIR",
     default=DEFAULT_MODEL,
     show_default=True,
-    envvar="MUFOLD_BETATURN_MODEL",
+    envvar=MODEL_VARIABLE,
     show_envvar=True,
     help="A bundled model (`info` lists them), or a folder made by `train`.",
 )

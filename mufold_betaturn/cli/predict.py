@@ -127,6 +127,9 @@ def _check_usage(
 ) -> None:
     if not files and not typed:
         raise click.UsageError("Give a FASTA file, - for standard input, or -s SEQUENCE.")
+    for text in typed:
+        if "." in text and os.path.isfile(text):  # noqa: PTH113 (Path refuses long names)
+            raise click.UsageError(f"{text} is a file, and -s takes a sequence. Leave out -s.")
     if threshold is not None and math.isnan(threshold):
         raise click.UsageError("--threshold must be a number from 0 to 1.")
     if format_suffix(output) in ("csv", "xlsx", "xls"):

@@ -18,11 +18,10 @@ _QUEUED_PER_WORKER = 16
 _THREADS_PER_ENCODER = 4
 
 
-def usable_cpus() -> int:
+def usable_cpus(limit: int | None = None) -> int:
     """Those that this process may run on, which under a scheduler are fewer than all."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(filter(None, (count, limit)), default=1)
 
 
 def share_threads(threads: int, *, encoder: bool) -> list[int]:

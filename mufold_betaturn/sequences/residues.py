@@ -24,8 +24,13 @@ _DASH = r"\s*[-\u2010-\u2015\u2212]\s*"
 _CODE = "(?:" + "|".join(ONE_LETTER) + ")"
 _CAPS = re.compile(
     rf"^(?:(?i:acetyl|fmoc|boc|cbz|biotin|nh2|h2n)|FITC|Myr|pGlu|pyr){_DASH}"
-    rf"|^[Aa]c{_DASH}(?=[A-Z])|^AC{_DASH}(?=[A-Z]+$)|^(?:cyclo|c(?=[(\[]))"
+    rf"|^Ac{_DASH}(?=[A-Za-z])|^ac{_DASH}(?=[A-Z])|^(?:cyclo|c(?=[(\[]))"
     rf"|{_DASH}(?i:nh[2\u2082]|conh2|cooh|oh|ome|amide)$|{_DASH}(?:AMC|pNA|NMe)$"
+)
+# In a longer text, this could be an A3M insertion between two gaps.
+_MAX_MIXED_TEXT = 100
+_NAMED_RESIDUE = re.compile(
+    rf"(?:^|-)({_CODE}|Abu|Ahx|Aib|Cha|Cit|Dab|Dap|Hyp|Nal|Nle|Nva|Orn|Sar)(?:-|$)"
 )
 _THREE_LETTER_RUN = re.compile(rf"(?:{_CODE}){{2,}}")
 
@@ -117,4 +122,9 @@ def _refuse_chemists_notation(text: str) -> None:
         raise SequenceError(
             "it is in chemists' notation, and end groups and rings cannot be modelled. "
             "Type only the residues, one letter each: GPGR for Ac-GPGR-NH2"
+        )
+    if len(text) <= _MAX_MIXED_TEXT and (named := _NAMED_RESIDUE.search(text)):
+        raise SequenceError(
+            f"it names the residue {named[1]}. Type one letter for each residue, "
+            "and X for an unusual one"
         )

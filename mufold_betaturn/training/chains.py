@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+
 import msgspec
 
 from mufold_betaturn.errors import InputError
@@ -63,16 +65,18 @@ def read_chains(source: Source) -> list[Chain]:
         if not (line := line.lstrip("\ufeff").strip()):
             continue
         try:
-            version = msgspec.json.decode(line, type=_Versioned).format_version
+            record = json.loads(line)  # It takes NaN, which is how Python saves a missing angle.
+            version = msgspec.convert(record, _Versioned).format_version
             if version != FORMAT_VERSION:
                 raise InputError(
                     f"{name} is a data set of format {version}, and this release reads format "
                     f"{FORMAT_VERSION}. Upgrade mufold-betaturn."
                 )
-            chains.append(msgspec.json.decode(line, type=Chain))
-        except msgspec.DecodeError as error:
+            chains.append(msgspec.convert(record, Chain, strict=False))
+        except (json.JSONDecodeError, msgspec.ValidationError) as error:
+            cause = error.msg if isinstance(error, json.JSONDecodeError) else error
             raise InputError(
-                f"{name}, line {number}: {error}. Each line must be one JSON object with `id`, "
+                f"{name}, line {number}: {cause}. Each line must be one JSON object with `id`, "
                 "`sequence` and `turn`."
             ) from error
     if not any(chain.turn[: 1 - TURN_LENGTH].strip("-") for chain in chains):

@@ -76,4 +76,4 @@ def _bins(
     values: Sequence[float | None] | None, edges: NDArray[np.float64], length: int
 ) -> NDArray[np.int64]:
     numbers = np.full(length, np.nan) if values is None else np.array(values, float)
-    return np.where(np.isnan(numbers), UNKNOWN, np.digitize(numbers, edges))
+    return np.where(np.isfinite(numbers), np.digitize(numbers, edges), UNKNOWN)

@@ -60,7 +60,7 @@ def train(
     cache = EmbeddingCache(recipe.encoder) if recipe.encoder else None
     if cache:
         sequences = (example.sequence for example in valid_examples + train_examples)
-        cache.fill(sequences, threads or usable_cpus(), progress)
+        cache.fill(sequences, usable_cpus(threads), progress)
     data = TrainingData(train_examples, valid_examples, features_of(recipe, cache))
 
     draft = work / "model"
