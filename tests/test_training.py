@@ -7,15 +7,29 @@ import msgspec
 import numpy as np
 import pytest
 from msgspec.structs import replace
-from support import environment, run, table, write_motif_chains, write_toy_encoder
+from support import (
+    PROTEIN_G,
+    UBIQUITIN,
+    environment,
+    run,
+    table,
+    write_motif_chains,
+    write_toy_encoder,
+)
 
 from mufold_betaturn.features.embedding import Embedder
+from mufold_betaturn.networks.deepdin import columns
+from mufold_betaturn.networks.heads import IS_TURN
+from mufold_betaturn.progress import no_progress
 from mufold_betaturn.runtime.encoder_store import load_encoder
 from mufold_betaturn.runtime.manifest import Architecture, Recipe, Schedule
 from mufold_betaturn.runtime.model import load_model
-from mufold_betaturn.training.chains import read_chains
+from mufold_betaturn.training.batches import assemble, examples_of, pack
+from mufold_betaturn.training.chains import Chain, read_chains
 from mufold_betaturn.training.embedding_cache import EmbeddingCache
-from mufold_betaturn.training.trainer import train
+from mufold_betaturn.training.fitting import _Trainer
+from mufold_betaturn.training.targets import HEADS
+from mufold_betaturn.training.trainer import _teach, train
 
 
 @pytest.fixture(scope="module")
@@ -85,3 +99,21 @@ def test_cached_embeddings_are_those_of_prediction(trained):
     encoder, sequence = trained.recipe.encoder, read_chains(trained.sets[0])[0].sequence
     fresh = Embedder(encoder, load_encoder(encoder))(sequence)
     np.testing.assert_array_equal(EmbeddingCache(encoder)(sequence), fresh.astype(np.float16))
+
+
+def test_a_teachers_answers_join_the_labels_that_are_known(lite):
+    turns = "0" * 40 + "-" * 16
+    examples = examples_of([Chain("u", UBIQUITIN, "-" * 76), Chain("g", PROTEIN_G, turns)])
+    _teach(lite.model, examples, 2, no_progress)
+    _, labels = assemble(pack(examples), 1, {})
+    logits = {
+        level: np.zeros((1, rows, sum(h.width for h in HEADS if h.level == level)), np.float32)
+        for level, rows in (("residues", 700), ("windows", 697))
+    }
+    logits["windows"][..., columns(IS_TURN, HEADS)] = np.log([0.9, 0.1])
+    trainer = _Trainer(None, {head: np.float32(head == IS_TURN) for head in HEADS})
+    target = 0.75 * lite.predict(PROTEIN_G).windows.p_turn[:40].mean()
+    expected = -target * np.log(0.1) - (1 - target) * np.log(0.9)
+    assert float(trainer.compute_loss(None, labels, logits, None, True)) == pytest.approx(
+        expected, 1e-4
+    )

@@ -46,18 +46,22 @@ def softmax(logits: Floats) -> Floats:
     return np.asarray(powers / powers.sum(axis=-1, keepdims=True))
 
 
-def probabilities(
+def calibrated(
     logits: Mapping[Head, Floats], calibration: Mapping[str, Calibration]
-) -> tuple[Floats, Floats]:
-    """The residues' and the windows' rows: the chance of a turn, then that of each type."""
-
-    def calibrated(head: Head) -> Floats:
+) -> dict[Head, Floats]:
+    """Each head's probabilities, as rows by questions by classes."""
+    answers = {}
+    for head, values in logits.items():
         fit = calibration[head.name]
-        scaled = logits[head] * np.float32(fit.scale) + np.array(fit.bias, np.float32)
-        return softmax(scaled.reshape(-1, head.questions, head.classes))
+        scaled = values * np.float32(fit.scale) + np.array(fit.bias, np.float32)
+        answers[head] = softmax(scaled.reshape(-1, head.questions, head.classes))
+    return answers
 
-    in_turn, is_turn = calibrated(IN_TURN)[..., 1], calibrated(IS_TURN)[..., 1]
+
+def probabilities(answers: Mapping[Head, Floats]) -> tuple[Floats, Floats]:
+    """The residues' and the windows' rows: the chance of a turn, then that of each type."""
+    in_turn, is_turn = answers[IN_TURN][..., 1], answers[IS_TURN][..., 1]
     return (
-        np.hstack([in_turn, in_turn * calibrated(RESIDUE_TYPES)[..., 1]]),
-        np.hstack([is_turn, is_turn * calibrated(TURN_TYPE)[:, 0]]),
+        np.hstack([in_turn, in_turn * answers[RESIDUE_TYPES][..., 1]]),
+        np.hstack([is_turn, is_turn * answers[TURN_TYPE][:, 0]]),
     )

@@ -55,6 +55,8 @@ class Recipe(_Section, frozen=True):
     two_class: Schedule
     nine_class: Schedule
     encoder: Encoder | None = None
+    teacher: str | None = None
+    """A model whose probabilities for the training chains are learned beside their labels."""
     seed: Annotated[int, Meta(ge=0)] = 0
 
     def __post_init__(self) -> None:

@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-from functools import partial
-
 import numpy as np
 
-from mufold_betaturn.features import features_of
+from mufold_betaturn.features import Compute, features_of
 from mufold_betaturn.features.embedding import Embedder
-from mufold_betaturn.networks.heads import EXPORTED, Floats, probabilities
+from mufold_betaturn.networks.heads import EXPORTED, Floats, Head, calibrated, probabilities
 from mufold_betaturn.progress import Progress
 from mufold_betaturn.runtime.encoder_store import load_encoder
 from mufold_betaturn.runtime.litert import Network
-from mufold_betaturn.runtime.manifest import Manifest, NetworkName
 from mufold_betaturn.runtime.model import Model
 from mufold_betaturn.runtime.workers import Workers, share_threads
 from mufold_betaturn.turns import TURN_LENGTH, TYPES
@@ -22,37 +19,36 @@ Scores = tuple[Floats, Floats]
 
 
 class Scorer:
-    def __init__(
-        self,
-        manifest: Manifest,
-        networks: dict[NetworkName, bytes],
-        encoder_graph: bytes,
-        threads: int,
-    ) -> None:
-        encoder = manifest.recipe.encoder
-        embed = Embedder(encoder, encoder_graph, threads) if encoder else None
-        self._features = features_of(manifest.recipe, embed)
-        self._networks = {name: Network(content) for name, content in networks.items()}
-        self._calibration = manifest.calibration
+    """`embed` is the model's encoder, or a cache of it."""
+
+    def __init__(self, model: Model, embed: Compute | None) -> None:
+        self._features = features_of(model.manifest.recipe, embed)
+        self._networks = {name: Network(model.read(f"{name}.tflite")) for name in EXPORTED}
+        self._calibration = model.manifest.calibration
 
     def __call__(self, piece: str) -> Scores:
         if len(piece) < TURN_LENGTH:
             nothing = np.zeros((len(piece), 1 + len(TYPES)), np.float32)
             return nothing, nothing[:0]
-        inputs = {name: f.compute(piece)[None, None] for name, f in self._features.items()}
+        return probabilities(self.answers(piece))
+
+    def answers(self, piece: str) -> dict[Head, Floats]:
+        inputs = {
+            name: np.asarray(feature.compute(piece), np.float32)[None, None]
+            for name, feature in self._features.items()
+        }
         logits = {
             head: output[0, 0]
             for name, network in self._networks.items()
             for head, output in zip(EXPORTED[name], network(inputs), strict=True)
         }
-        return probabilities(logits, self._calibration)
+        return calibrated(logits, self._calibration)
 
 
 def start_scorers(model: Model, threads: int, progress: Progress) -> Workers[str, Scores]:
-    networks = {name: model.read(f"{name}.tflite") for name in EXPORTED}
     encoder = model.manifest.recipe.encoder
-    encoder_graph = load_encoder(encoder, progress=progress) if encoder else b""
+    graph = load_encoder(encoder, progress=progress) if encoder else b""
     return Workers(
-        partial(Scorer, model.manifest, networks, encoder_graph),
+        lambda share: Scorer(model, Embedder(encoder, graph, share) if encoder else None),
         share_threads(threads, encoder=encoder is not None),
     )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from mufold_betaturn.features import Feature
 from mufold_betaturn.networks.deepdin import MASK
-from mufold_betaturn.networks.heads import Head
+from mufold_betaturn.networks.heads import Floats, Head
 from mufold_betaturn.training.chains import Chain
 from mufold_betaturn.training.targets import HEADS, UNKNOWN, Labels, labels_of
 from mufold_betaturn.turns import TURN_LENGTH
@@ -29,6 +29,8 @@ _ROWS_LOST = {"residues": 0, "windows": TURN_LENGTH - 1}
 class Example:
     sequence: str
     labels: dict[Head, Labels]
+    taught: dict[Head, Floats] = field(default_factory=dict)
+    """A teacher's probabilities, if there is one."""
 
 
 Window = list[Example]
@@ -90,7 +92,15 @@ def assemble(
             inputs[name][row, start:stop] = values
         for head, classes in example.labels.items():
             labels[head.name][row, start : start + len(classes)] = classes
+        for head, p in example.taught.items():
+            if (name := taught_name(head)) not in labels:
+                labels[name] = np.zeros((*labels[head.name].shape, head.classes), np.float32)
+            labels[name][row, start : start + len(p)] = p
     return inputs, labels
+
+
+def taught_name(head: Head) -> str:
+    return f"{head.name}_taught"
 
 
 def all_labels(examples: Iterable[Example], head: Head) -> Labels:

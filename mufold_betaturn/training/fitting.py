@@ -24,10 +24,19 @@ from mufold_betaturn.progress import Progress
 from mufold_betaturn.runtime.manifest import NetworkName, Recipe, Schedule
 from mufold_betaturn.runtime.workers import Workers
 from mufold_betaturn.training import calibration
-from mufold_betaturn.training.batches import Arrays, Example, all_labels, assemble, pack, places
+from mufold_betaturn.training.batches import (
+    Arrays,
+    Example,
+    all_labels,
+    assemble,
+    pack,
+    places,
+    taught_name,
+)
 from mufold_betaturn.training.targets import HEADS, LOSS_WEIGHTS, balanced_weights
 
 _WARM_UP_SHARE = 0.05
+_TEACHER_SHARE = 0.75
 _STATISTICS_EXAMPLES = 300
 _SCORING_WINDOWS = 4
 
@@ -113,6 +122,10 @@ class _Trainer(keras.Model):
             logits = ops.reshape(logits, (-1, head.questions, head.classes))
             labels = ops.reshape(y[head.name], (-1, head.questions, 1))
             truth = ops.cast(ops.equal(labels, np.arange(head.classes)), "float32")
+            if taught_name(head) in y:
+                known = ops.sum(truth, axis=-1, keepdims=True)
+                taught = ops.reshape(y[taught_name(head)], ops.shape(truth)) * known
+                truth = _TEACHER_SHARE * taught + (1 - _TEACHER_SHARE) * truth
             losses = truth * self.class_weights(head) * -ops.log_softmax(logits)
             total += ops.sum(losses) / ops.maximum(ops.sum(truth), 1.0)
         return total

@@ -12,7 +12,7 @@ import numpy as np
 
 from mufold_betaturn.errors import BetaTurnError
 from mufold_betaturn.features import features_of
-from mufold_betaturn.networks.heads import IN_TURN, IS_TURN, Floats, Head, probabilities
+from mufold_betaturn.networks.heads import IN_TURN, IS_TURN, Floats, Head, calibrated, probabilities
 from mufold_betaturn.progress import Progress, no_progress
 from mufold_betaturn.runtime.manifest import (
     FORMAT_VERSION,
@@ -25,7 +25,8 @@ from mufold_betaturn.runtime.manifest import (
     Thresholds,
 )
 from mufold_betaturn.runtime.model import MANIFEST, Model, load_model
-from mufold_betaturn.runtime.workers import usable_cpus
+from mufold_betaturn.runtime.scorer import Scorer
+from mufold_betaturn.runtime.workers import Workers, usable_cpus
 from mufold_betaturn.text import Source, name_of
 from mufold_betaturn.training import calibration
 from mufold_betaturn.training.batches import Example, all_labels, examples_of
@@ -57,10 +58,11 @@ def train(
 
     train_examples, valid_examples = examples_of(train_chains), examples_of(valid_chains)
     del train_chains, valid_chains
-    cache = EmbeddingCache(recipe.encoder) if recipe.encoder else None
-    if cache:
-        sequences = (example.sequence for example in valid_examples + train_examples)
-        cache.fill(sequences, usable_cpus(threads), progress)
+    cpus = usable_cpus(threads)
+    teacher = load_model(recipe.teacher) if recipe.teacher else None
+    cache = _embeddings(recipe, valid_examples + train_examples, cpus, progress)
+    if teacher:
+        _teach(teacher, train_examples, cpus, progress)
     data = TrainingData(train_examples, valid_examples, features_of(recipe, cache))
 
     draft = work / "model"
@@ -68,6 +70,7 @@ def train(
     network = new_network(recipe, data)
     logits: dict[Head, Floats] = {}
     history: list[object] = [[s.sha256 for s in summaries], recipe.architecture, recipe.encoder]
+    history += [teacher and teacher.sha256]
     # The nine-class network starts from the weights that the two-class network ends with.
     stages: dict[NetworkName, Schedule] = {
         "two-class": recipe.two_class,
@@ -102,10 +105,31 @@ def train(
     return load_model(folder)
 
 
+def _embeddings(
+    recipe: Recipe, examples: list[Example], threads: int, progress: Progress
+) -> EmbeddingCache | None:
+    if recipe.encoder is None:
+        return None
+    cache = EmbeddingCache(recipe.encoder)
+    cache.fill((example.sequence for example in examples), threads, progress)
+    return cache
+
+
+def _teach(teacher: Model, examples: list[Example], threads: int, progress: Progress) -> None:
+    """Adds a better model's probabilities, which are less noisy than one structure's labels."""
+    cache = _embeddings(teacher.manifest.recipe, examples, threads, progress)
+    scorers = Workers(lambda _: Scorer(teacher, cache).answers, [1] * threads)
+    with progress(f"Asking {teacher.name}", len(examples)) as advance:
+        all_answers = scorers.map(example.sequence for example in examples)
+        for example, answers in zip(examples, all_answers, strict=True):
+            example.taught.update(answers)
+            advance(1)
+
+
 def _thresholds(
     logits: Mapping[Head, Floats], fits: Mapping[str, Calibration], valid: list[Example]
 ) -> Thresholds:
-    p_residue, p_window = (rows[:, 0] for rows in probabilities(logits, fits))
+    p_residue, p_window = (rows[:, 0] for rows in probabilities(calibrated(logits, fits)))
     in_turn, is_turn = all_labels(valid, IN_TURN)[:, 0], all_labels(valid, IS_TURN)[:, 0]
     known = is_turn != UNKNOWN
     turn = calibration.best_threshold(p_window[known], is_turn[known] == 1)
