@@ -1,6 +1,14 @@
 """Predicts protein beta-turns and their nine types from sequence."""
 
-from mufold_betaturn.errors import BetaTurnError, InputError, ModelError, SequenceError
+from mufold_betaturn.errors import (
+    BetaTurnError,
+    FeatureError,
+    InputError,
+    ModelError,
+    ProgramError,
+    SequenceError,
+)
+from mufold_betaturn.features.sources import Sources
 from mufold_betaturn.predictor import Predictor
 from mufold_betaturn.sequences import Protein, Rejection, read_fasta
 from mufold_betaturn.turns import TYPES, Level, Prediction, Turn
@@ -10,14 +18,17 @@ __version__ = "0.1.0"
 __all__ = [
     "TYPES",
     "BetaTurnError",
+    "FeatureError",
     "InputError",
     "Level",
     "ModelError",
     "Prediction",
     "Predictor",
+    "ProgramError",
     "Protein",
     "Rejection",
     "SequenceError",
+    "Sources",
     "Turn",
     "read_fasta",
 ]

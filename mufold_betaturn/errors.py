@@ -13,5 +13,13 @@ class SequenceError(BetaTurnError, ValueError):
     """One sequence cannot be predicted."""
 
 
+class FeatureError(BetaTurnError):
+    """A feature of one protein cannot be had from the file or program that should give it."""
+
+
+class ProgramError(BetaTurnError):
+    """An outside program, or its database, is not there."""
+
+
 class ModelError(BetaTurnError):
     """A model or its encoder cannot be had."""

@@ -4,20 +4,24 @@ from __future__ import annotations
 
 import os
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing
 from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mufold_betaturn.errors import ModelError
+from mufold_betaturn.errors import FeatureError, ModelError
+from mufold_betaturn.features import Compute, Piece
 from mufold_betaturn.features.alphabet import UNKNOWN, encode
+from mufold_betaturn.features.sources import Sources
+from mufold_betaturn.features.sources.supply import Supplied, Supply
 from mufold_betaturn.progress import Progress, no_progress
 from mufold_betaturn.runtime.litert import BACKEND
-from mufold_betaturn.runtime.model import DEFAULT_MODEL, load_model
+from mufold_betaturn.runtime.model import DEFAULT_MODEL, DEFAULT_WITH_SOURCES, load_model
 from mufold_betaturn.runtime.scorer import Scores, start_scorers
 from mufold_betaturn.runtime.workers import usable_cpus
-from mufold_betaturn.sequences import Protein, as_protein
+from mufold_betaturn.sequences import Protein, Rejection, as_protein
 from mufold_betaturn.turns import TURN_LENGTH, Level, Prediction, covered, reaches
 from mufold_betaturn.windows import cross_fade, split
 
@@ -29,17 +33,21 @@ class Predictor:
     """Predicts beta-turns with one model. Make it once and use it for many sequences.
 
     `model` is a bundled model's name or a model folder; its encoder, if it has one, is downloaded
-    on first use. `threshold` replaces the model's own for windows, and residues are then called
-    only inside called windows. `threads` limits the CPUs, of which all are used by default.
+    on first use. It is `standard` by default, or `paper` if `sources` names programs or files.
+    `threshold` replaces the model's own for windows, and residues are then called only inside
+    called windows. `threads` limits the CPUs, of which all are used by default. `embeddings`
+    takes the place of the encoder, as training's cache does when a set is predicted many times.
     """
 
     def __init__(
         self,
-        model: str | os.PathLike[str] = DEFAULT_MODEL,
+        model: str | os.PathLike[str] | None = None,
         *,
+        sources: Sources | None = None,
         threshold: float | None = None,
         threads: int | None = None,
         progress: Progress = no_progress,
+        embeddings: Compute | None = None,
     ) -> None:
         if threshold is not None and not 0 <= threshold <= 1:
             raise ValueError(f"threshold must lie between 0 and 1, not {threshold}")
@@ -47,9 +55,19 @@ class Predictor:
             raise ValueError(f"threads must be at least 1, not {threads}")
         self.backend = BACKEND
         self.threads = usable_cpus(threads)
+        self._progress = progress
+        sources = sources or Sources()
+        if model is None:
+            model = DEFAULT_WITH_SOURCES if sources else DEFAULT_MODEL
         try:
             self.model = load_model(model)
-            self._scorers = start_scorers(self.model, self.threads, progress)
+            external = self.model.manifest.recipe.external
+            if not sources.suit(external):
+                raise ValueError(f"the model {self.model.name} cannot use these sources")
+            self.supply = Supply(sources, external)
+            self._scorers = start_scorers(
+                self.model, self.supply.supplied, self.threads, progress, embeddings
+            )
         except OSError as error:
             raise ModelError(f"Cannot read {error.filename}: {error.strerror}.") from error
         own = self.model.manifest.thresholds
@@ -61,37 +79,53 @@ class Predictor:
         [prediction] = self.predict_many([sequence])
         return prediction
 
-    def predict_many(self, sequences: Iterable[SequenceLike]) -> Iterator[Prediction]:
-        """Predicts lazily and in order, on all threads, reading only a little ahead."""
+    def predict_many(
+        self,
+        sequences: Iterable[SequenceLike],
+        on_failure: Callable[[Rejection], None] | None = None,
+    ) -> Generator[Prediction, None, None]:
+        """Predicts lazily and in order, on all threads, reading only a little ahead.
+
+        A protein whose program or file fails raises `FeatureError`, or else goes to `on_failure`
+        and is left out. Closing the generator ends the programs that are still running.
+        """
         if isinstance(sequences, str):
             raise TypeError("predict_many takes several sequences: use predict for one")
-        return self._stream(as_protein(s, number) for number, s in enumerate(sequences, 1))
+        proteins = (as_protein(sequence, number) for number, sequence in enumerate(sequences, 1))
+        return self._stream(proteins, on_failure or _raise)
 
-    def _stream(self, proteins: Iterator[Protein]) -> Iterator[Prediction]:
-        started: deque[Protein] = deque()
+    def _stream(
+        self, proteins: Iterator[Protein], on_failure: Callable[[Rejection], None]
+    ) -> Generator[Prediction, None, None]:
+        started: deque[Supplied] = deque()
+        outcomes = self.supply.stream(proteins, self.threads, self._progress)
 
-        def pieces() -> Iterator[str]:
-            for protein in proteins:
-                started.append(protein)
-                for _, segment in protein.segments:
-                    yield from (segment[piece] for piece in split(len(segment)))
+        def pieces() -> Iterator[Piece]:
+            for outcome in outcomes:
+                if isinstance(outcome, Rejection):
+                    on_failure(outcome)
+                else:
+                    started.append(outcome)
+                    yield from _pieces(outcome)
 
-        stream = self._scorers.map(pieces())
-        # Each turn of the loop takes all the pieces of one protein from the stream.
-        for first in stream:
-            protein, scores = started.popleft(), chain([first], stream)
-            residues, windows = zip(
-                *(self._levels(offset, segment, scores) for offset, segment in protein.segments),
-                strict=True,
-            )
-            yield Prediction(
-                protein.id,
-                protein.header,
-                protein.file,
-                protein.sequence,
-                Level.join(residues),
-                Level.join(windows),
-            )
+        with closing(outcomes), closing(self._scorers.map(pieces())) as stream:
+            # Each turn of the loop takes all the pieces of one protein from the stream.
+            for first in stream:
+                yield self._joined(started.popleft(), chain([first], stream))
+
+    def _joined(self, supplied: Supplied, scores: Iterator[Scores]) -> Prediction:
+        protein = supplied.protein
+        levels = [self._levels(offset, segment, scores) for offset, segment in protein.segments]
+        residues, windows = map(Level.join, zip(*levels, strict=True))
+        return Prediction(
+            protein.id,
+            protein.header,
+            protein.file,
+            protein.sequence,
+            residues,
+            windows,
+            dict(supplied.origins),
+        )
 
     def _levels(self, offset: int, segment: str, scores: Iterator[Scores]) -> tuple[Level, Level]:
         pieces = split(len(segment))
@@ -113,3 +147,15 @@ class Predictor:
             Level(positions, residues[:, 0], residues[:, 1:], in_turn),
             Level(positions[: len(windows)], windows[:, 0], windows[:, 1:], is_turn),
         )
+
+
+def _pieces(supplied: Supplied) -> Iterator[Piece]:
+    for number, (_, segment) in enumerate(supplied.protein.segments):
+        of_segment = {name: rows[number] for name, rows in supplied.rows.items()}
+        for piece in split(len(segment)):
+            cut = {name: rows[piece] for name, rows in of_segment.items() if rows is not None}
+            yield Piece(segment[piece], cut)
+
+
+def _raise(rejection: Rejection) -> None:
+    raise FeatureError(str(rejection))

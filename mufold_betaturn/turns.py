@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -68,6 +68,8 @@ class Prediction:
     sequence: str
     residues: Level
     windows: Level
+    features: dict[str, str] = field(default_factory=dict)
+    """Where each external feature came from, for a model that reads them."""
 
     @property
     def turns(self) -> list[Turn]:

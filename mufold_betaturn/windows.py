@@ -12,14 +12,14 @@ PIECE_LENGTH = 700
 MIN_OVERLAP = 100
 
 
-def split(length: int) -> list[slice]:
+def split(length: int, piece_length: int = PIECE_LENGTH) -> list[slice]:
     """The fewest full pieces that cover a chain and overlap enough, evenly spread."""
-    if length <= PIECE_LENGTH:
+    if length <= piece_length:
         return [slice(0, length)]
-    last_start = length - PIECE_LENGTH
-    steps = math.ceil(last_start / (PIECE_LENGTH - MIN_OVERLAP))
+    last_start = length - piece_length
+    steps = math.ceil(last_start / (piece_length - MIN_OVERLAP))
     starts = (step * last_start // steps for step in range(steps + 1))
-    return [slice(start, start + PIECE_LENGTH) for start in starts]
+    return [slice(start, start + piece_length) for start in starts]
 
 
 def cross_fade(

@@ -15,7 +15,9 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
-os.environ.pop("MUFOLD_BETATURN_MODEL", None)
+for variable in [name for name in os.environ if name.startswith("MUFOLD_BETATURN_")]:
+    if variable != "MUFOLD_BETATURN_HOME":
+        del os.environ[variable]
 
 
 @pytest.fixture(scope="session")
@@ -36,3 +38,8 @@ def standard():
     except ModelError as error:
         require("Cannot download" not in str(error), str(error))
         raise
+
+
+@pytest.fixture(scope="session")
+def paper(standard):
+    return Predictor("paper")

@@ -6,8 +6,11 @@ import io
 import json
 import os
 import random
+import shutil
+import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -31,6 +34,25 @@ def require(condition, reason):
     """Skips a test that lacks something, except in CI, where nothing may be lacking."""
     if not condition:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def require_program(name):
+    require(shutil.which(name), f"{name} is not installed")
+
+
+def heed_interrupts():
+    """For a child process: background jobs inherit that they ignore these signals."""
+    for stop in (signal.SIGINT, signal.SIGHUP):
+        signal.signal(stop, signal.SIG_DFL)
+
+
+def wait_until(condition):
+    """The limit is only there so that a broken test ends."""
+    for _ in range(6000):
+        if condition():
+            return
+        time.sleep(0.02)
+    pytest.fail("waited for two minutes")
 
 
 def environment(**changes):
@@ -71,6 +93,9 @@ def write_motif_chains(path, count, seed):
                 codes.get(sequence[i + 1 : i + 3], "0") for i in range(len(sequence) - 3)
             )
             chain = {"id": f"chain{number}", "sequence": sequence, "turn": turn + "---"}
+            chain["ss8"] = "".join("T" if letter in "PNDG" else "H" for letter in sequence)
+            chain["shape"] = "".join({"P": "R", "N": "T", "D": "K"}.get(c, "A") for c in sequence)
+            chain["family"] = number // 2
             print(json.dumps(chain), file=file)
     return path
 

@@ -9,7 +9,17 @@ import time
 from contextlib import suppress
 
 import pytest
-from support import COMMAND, EXAMPLE, PROTEIN_G, ROOT, UBIQUITIN, environment, run, table
+from support import (
+    COMMAND,
+    EXAMPLE,
+    PROTEIN_G,
+    ROOT,
+    UBIQUITIN,
+    environment,
+    heed_interrupts,
+    run,
+    table,
+)
 
 LITE = ("predict", "--model", "lite")
 
@@ -96,7 +106,7 @@ def test_no_result_is_status_1_and_keeps_the_earlier_file(tmp_path, content, cau
     [
         ([EXAMPLE, "missing.fasta"], 1, "missing.fasta: No such file"),
         ([EXAMPLE, "."], 1, "is a folder"),
-        ([EXAMPLE, "--model", "huge"], 1, "lite, standard"),
+        ([EXAMPLE, "--model", "huge"], 1, "lite, paper, standard"),
         ([EXAMPLE, "-o", "missing/out.tsv"], 1, "Cannot write missing/out.tsv"),
         ([EXAMPLE, "-o", "."], 1, "Cannot write"),
         ([], 2, "-s SEQUENCE"),
@@ -149,13 +159,7 @@ def test_a_closed_pipe_ends_the_run_quietly():
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_results_stream_and_an_interruption_leaves_no_file(tmp_path, stop):
     command = [*COMMAND, *LITE, "-q", "-", "-o", tmp_path / "out.tsv"]
-    with subprocess.Popen(
-        command,
-        stdin=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(
-            signal.SIGINT, signal.SIG_DFL
-        ),  # Background jobs ignore it.
-    ) as process:
+    with subprocess.Popen(command, stdin=subprocess.PIPE, preexec_fn=heed_interrupts) as process:
         process.stdin.write("".join(f">p{n}\n{UBIQUITIN}\n" for n in range(200)).encode())
         process.stdin.flush()
         while process.poll() is None and not any(

@@ -4,7 +4,7 @@ import pytest
 from safetensors.numpy import load
 from support import PROTEIN_G, UBIQUITIN, random_protein
 
-from mufold_betaturn.features import features_of
+from mufold_betaturn.features import Features
 from mufold_betaturn.features.embedding import Embedder
 from mufold_betaturn.networks import deepdin
 from mufold_betaturn.networks.heads import EXPORTED
@@ -12,17 +12,19 @@ from mufold_betaturn.networks.layers import Convolution
 from mufold_betaturn.runtime.encoder_store import load_encoder
 from mufold_betaturn.runtime.litert import Network
 from mufold_betaturn.runtime.manifest import Architecture
-from mufold_betaturn.training.batches import assemble, examples_of, pack, places
+from mufold_betaturn.training.batches import examples_of, inputs_of, pack, places
 from mufold_betaturn.training.chains import Chain
-from mufold_betaturn.training.targets import HEADS
+from mufold_betaturn.training.targets import TWO_CLASS
+
+HEADS = TWO_CLASS.heads
 
 
 def load_network(model, name):
     """A model's float weights in Keras, and its features."""
     recipe = model.manifest.recipe
     embed = Embedder(recipe.encoder, load_encoder(recipe.encoder)) if recipe.encoder else None
-    features = features_of(recipe, embed)
-    network = deepdin.build(recipe.architecture, {n: f.width for n, f in features.items()}, HEADS)
+    features = Features(recipe.architecture, recipe.encoder, embed)
+    network = deepdin.build(recipe.architecture, features.widths, HEADS)
     weights = load(model.read(f"{name}.safetensors"))
     for layer in network.layers:
         for variable in layer.weights:
@@ -85,9 +87,9 @@ def test_litert_on_one_piece_equals_keras_on_a_shared_padded_window(request, mod
     sequences = [UBIQUITIN, random_protein(4), PROTEIN_G]
     windows = pack(examples_of(Chain("id", s, "0" * len(s)) for s in sequences))
     assert len(windows) == 1
-    outputs = network(assemble(windows, 1, features)[0])
+    outputs = network(inputs_of(windows, 1, features))
     for row, start, example in places(windows):
-        inputs = {n: f.compute(example.sequence)[None, None] for n, f in features.items()}
+        inputs = {name: values[None, None] for name, values in features(example).items()}
         for head, logits in zip(EXPORTED[name], exported(inputs), strict=True):
             rows = slice(start, start + len(example.labels[head]))
             expected = outputs[head.level][row, rows, deepdin.columns(head, HEADS)]

@@ -9,7 +9,7 @@ from mufold_betaturn import InputError
 from mufold_betaturn.networks.heads import IN_TURN, IS_TURN, RESIDUE_TYPES, TURN_TYPE, softmax
 from mufold_betaturn.training import calibration
 from mufold_betaturn.training.batches import examples_of, pack, places
-from mufold_betaturn.training.chains import Chain, read_chains
+from mufold_betaturn.training.chains import Chain, folds_of, read_chains
 from mufold_betaturn.training.targets import CA_DISTANCE, SS8, balanced_weights, labels_of
 
 CHAIN = {"id": "c", "sequence": "MKLPDGKTAW", "turn": "-013------"}
@@ -42,6 +42,14 @@ def test_packing_keeps_every_piece_apart_and_inside_its_window(lengths):
         assert start + len(example.sequence) <= 700
         taken[row, start : start + len(example.sequence) + 1] += 1
     assert (taken <= 1).all()
+
+
+@given(st.lists(st.integers(0, 9), max_size=40))
+def test_a_family_stays_in_one_fold_and_no_fold_is_empty(families):
+    families += [0, 1, 2]
+    folds = folds_of([Chain(**CHAIN, family=family) for family in families], 3)
+    assert len(set(zip(families, folds, strict=True))) == len(set(families))
+    assert set(folds) == {0, 1, 2}
 
 
 def test_calibration_undoes_a_distortion():

@@ -13,7 +13,9 @@ from mufold_betaturn import TYPES, Predictor, SequenceError
 from mufold_betaturn.runtime.workers import share_threads
 
 
-@pytest.mark.parametrize(("model", "tolerance"), [("lite", 0.001), ("standard", 0.03)])
+@pytest.mark.parametrize(
+    ("model", "tolerance"), [("lite", 0.001), ("standard", 0.03), ("paper", 0.03)]
+)
 def test_bundled_models_give_their_stored_predictions(request, model, tolerance):
     """int8 arithmetic differs a little between processors, hence the wider tolerance."""
     stored = json.loads((DATA / "protein-g-predictions.json").read_text())[model]

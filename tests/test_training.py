@@ -17,19 +17,20 @@ from support import (
     write_toy_encoder,
 )
 
+from mufold_betaturn import InputError
 from mufold_betaturn.features.embedding import Embedder
-from mufold_betaturn.networks.deepdin import columns
+from mufold_betaturn.features.one_hot import one_hot
 from mufold_betaturn.networks.heads import IS_TURN
 from mufold_betaturn.progress import no_progress
 from mufold_betaturn.runtime.encoder_store import load_encoder
-from mufold_betaturn.runtime.manifest import Architecture, Recipe, Schedule
+from mufold_betaturn.runtime.manifest import Architecture, Recipe, Schedule, StandIns
 from mufold_betaturn.runtime.model import load_model
-from mufold_betaturn.training.batches import assemble, examples_of, pack
-from mufold_betaturn.training.chains import Chain, read_chains
+from mufold_betaturn.training.batches import examples_of, pack, targets_of
+from mufold_betaturn.training.chains import Chain, DataSet, read_chains
 from mufold_betaturn.training.embedding_cache import EmbeddingCache
-from mufold_betaturn.training.fitting import _Trainer
-from mufold_betaturn.training.targets import HEADS
-from mufold_betaturn.training.trainer import _teach, train
+from mufold_betaturn.training.profiles import read_profiles
+from mufold_betaturn.training.stand_ins import fit_stand_ins
+from mufold_betaturn.training.trainer import teach, train
 
 
 @pytest.fixture(scope="module")
@@ -87,7 +88,7 @@ def test_an_interrupted_run_resumes_to_the_very_same_weights(trained, tmp_path, 
 
     caplog.set_level(logging.INFO, "mufold_betaturn")
     whole = load_model(trained.folder).manifest
-    arguments = (*trained.sets[:2], tmp_path / "mine", whole.recipe)
+    arguments = (*map(DataSet.read, trained.sets[:2]), tmp_path / "mine", whole.recipe)
     with pytest.raises(KeyboardInterrupt):
         train(*arguments, progress=interrupt)
     assert not (tmp_path / "mine").exists()
@@ -104,16 +105,54 @@ def test_cached_embeddings_are_those_of_prediction(trained):
 def test_a_teachers_answers_join_the_labels_that_are_known(lite):
     turns = "0" * 40 + "-" * 16
     examples = examples_of([Chain("u", UBIQUITIN, "-" * 76), Chain("g", PROTEIN_G, turns)])
-    _teach(lite.model, examples, 2, no_progress)
-    _, labels = assemble(pack(examples), 1, {})
-    logits = {
-        level: np.zeros((1, rows, sum(h.width for h in HEADS if h.level == level)), np.float32)
-        for level, rows in (("residues", 700), ("windows", 697))
-    }
-    logits["windows"][..., columns(IS_TURN, HEADS)] = np.log([0.9, 0.1])
-    trainer = _Trainer(None, {head: np.float32(head == IS_TURN) for head in HEADS})
-    target = 0.75 * lite.predict(PROTEIN_G).windows.p_turn[:40].mean()
-    expected = -target * np.log(0.1) - (1 - target) * np.log(0.9)
-    assert float(trainer.compute_loss(None, labels, logits, None, True)) == pytest.approx(
-        expected, 1e-4
-    )
+    teach(lite.model, examples, 2, no_progress)
+    targets = targets_of(pack(examples), 1, {IS_TURN: np.float32(1)})[IS_TURN.name]
+    p_turn = 0.75 * lite.predict(PROTEIN_G).windows.p_turn[:40].mean()
+    np.testing.assert_allclose(targets.sum(axis=(0, 1, 2)), [1 - p_turn, p_turn], rtol=1e-4)
+
+
+def test_the_papers_recipe_trains_with_its_stand_ins(trained, tmp_path):
+    small = trained.recipe.architecture
+    four = replace(small, feature_filters={"physchem": 8, "profile": 8, "frag1d": 8, "ss8": 8})
+    stand_ins = StandIns(small, replace(trained.recipe.two_class, epochs=2), folds=2)
+    recipe = replace(trained.recipe, architecture=four, stand_ins=stand_ins)
+    (tmp_path / "recipe.json").write_bytes(msgspec.json.encode(recipe))
+    command = (*trained.command[:-1], tmp_path / "mine", "--recipe", tmp_path / "recipe.json")
+    assert "--profiles" in run(*command, status=1).stderr
+    chains = read_chains(trained.sets[0])[::3]
+    np.savez(tmp_path / "p.npz", **{c.id: one_hot(c.sequence)[:, :20] * 255 for c in chains})
+    run(*command, "--profiles", tmp_path / "p.npz")
+    result = run("evaluate", trained.sets[2], "--model", tmp_path / "mine", "--format", "json")
+    assert json.loads(result.stdout)["turn_mcc"] > 0.9
+
+
+def test_a_training_chains_stand_ins_come_from_a_network_that_never_saw_it(monkeypatch):
+    class Memoriser:
+        """Says helix for the examples that it was last fitted on, and strand for all others."""
+
+        network = SimpleNamespace(get_weights=list, set_weights=list)
+
+        def standardise(self, data):
+            self.seen = None
+
+        def fit(self, task, schedule, data, checkpoint):
+            self.seen = data.train
+
+        def logits(self, task, examples):
+            states = [np.eye(20)[[0 if e in self.seen else 3] * 4] * 30 for e in examples]
+            return [{head: rows[:, : head.width] for head in task.exported} for rows in states]
+
+    monkeypatch.setattr("mufold_betaturn.training.stand_ins.export", lambda *_: None)
+    folds = [examples_of([Chain("c", "MKLP", "0---")] * 2) for _ in range(3)]
+    settings = SimpleNamespace(names="abc", schedule=None)
+    data = fit_stand_ins(Memoriser(), settings, folds, [], str, None)
+    assert [example.supplied["ss8"][0].argmax() for example in data.train] == [3] * 6
+
+
+@pytest.mark.parametrize(
+    ("profile", "cause"), [(np.ones((3, 20)), "shape"), (-np.ones((4, 20)), "log-odds")]
+)
+def test_a_bad_profile_is_explained(tmp_path, profile, cause):
+    np.savez(tmp_path / "p.npz", c=profile)
+    with pytest.raises(InputError, match=cause):
+        read_profiles([tmp_path / "p.npz"], [Chain("c", "MKLP", "0---")])

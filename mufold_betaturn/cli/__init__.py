@@ -53,6 +53,8 @@ def commands() -> None:
 
 
 def main() -> None:
-    # As an exception, so that unfinished files are removed when a scheduler ends the job.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # As an exception, so that unfinished files and running programs go when the job is ended.
+    for stop in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(stop) != signal.SIG_IGN:
+            signal.signal(stop, lambda number, _: sys.exit(128 + number))
     commands(prog_name=commands.name)

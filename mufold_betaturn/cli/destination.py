@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+import click
 from xopen import xopen
 
 from mufold_betaturn.errors import BetaTurnError
@@ -23,10 +24,22 @@ def format_suffix(path: Path) -> str:
     return plain.suffix.lower().removeprefix(".")
 
 
-def is_input(path: Path, source: str) -> bool:
+def check_outputs(inputs: Sequence[str | Path], outputs: Mapping[str, Path | None]) -> None:
+    """Refuses outputs, given by option, that would mislead or would replace another file."""
+    given = {option: path for option, path in outputs.items() if path}
+    if len({path.resolve() for path in given.values()}) < len(given):
+        raise click.UsageError(f"{' and '.join(given)} must be different files.")
+    for path in given.values():
+        if format_suffix(path) in ("csv", "xlsx", "xls") and path == given.get("--output"):
+            raise click.UsageError(f"Cannot write {path}. Use .tsv, which spreadsheets open too.")
+        if path.is_file() and any(_is_input(path, source) for source in inputs):
+            raise click.UsageError(f"{path} is an input and would be replaced. Use another name.")
+
+
+def _is_input(path: Path, source: str | Path) -> bool:
     with suppress(OSError):
         read = os.fstat(0) if source == STDIN else Path(source).stat()
-        return path != STDOUT and path.is_file() and os.path.samestat(path.stat(), read)
+        return path != STDOUT and os.path.samestat(path.stat(), read)
     return False
 
 

@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 
 
 @click.command()
-@click.argument("name", default=DEFAULT_MODEL, envvar=options.MODEL_VARIABLE)
+@click.argument("name", default=DEFAULT_MODEL, envvar=options.variable("model"))
 @click.option(
     "--from",
     "source",

@@ -1,11 +1,14 @@
 from __future__ import annotations
 
 import json
+from contextlib import closing
 from typing import Any
 
 import click
 
 from mufold_betaturn.cli import options
+from mufold_betaturn.cli.engine import Engine, with_engine
+from mufold_betaturn.cli.inputs import Failures
 from mufold_betaturn.cli.terminal import Terminal, counted
 from mufold_betaturn.sequences import Protein
 from mufold_betaturn.turns import TYPES
@@ -21,7 +24,6 @@ _COLUMNS = {
 
 @click.command()
 @click.argument("data")
-@options.model
 @click.option(
     "--format",
     "format_name",
@@ -29,24 +31,31 @@ _COLUMNS = {
     default="text",
     show_default=True,
 )
-@options.threads
+@with_engine
 @options.quiet
-def evaluate(data: str, model: str, format_name: str, threads: int | None, quiet: bool) -> None:
+def evaluate(data: str, format_name: str, engine: Engine, quiet: bool) -> None:
     """Measure a model on labelled chains, by level and by type."""
     from mufold_betaturn.training import evaluation
     from mufold_betaturn.training.chains import read_chains
 
+    failures = Failures()
     with Terminal(quiet=quiet) as terminal:
         chains = read_chains(data)
-        predictor = options.start_predictor(terminal, model, threads)
-        predictions = predictor.predict_many(Protein(c.id, c.sequence) for c in chains)
+        predictor = engine.start(terminal)
+        # The header carries a chain's number, as ids may repeat and chains may fail.
+        proteins = (Protein(c.id, c.sequence, str(number)) for number, c in enumerate(chains))
         total = sum(len(chain.sequence) for chain in chains)
-        with terminal.progress("Predicting residues", total) as advance:
-            figures = evaluation.evaluate(chains, counted(predictions, advance))
+        with (
+            terminal.progress("Predicting residues", total) as advance,
+            closing(predictor.predict_many(proteins, failures.add)) as predictions,
+        ):
+            pairs = ((chains[int(p.header)], p) for p in counted(predictions, advance))
+            figures = evaluation.evaluate(pairs)
     if format_name == "json":
         click.echo(json.dumps(_rounded({"model": predictor.model.name, **figures}), indent=2))
     else:
         _print_table(figures)
+    failures.exit()
 
 
 def _rounded(value: Any) -> Any:

@@ -3,52 +3,106 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from itertools import chain
 from pathlib import Path
+from typing import TypeVar
 
+import click
+
+from mufold_betaturn.cli.terminal import Terminal, counted
 from mufold_betaturn.errors import InputError
+from mufold_betaturn.predictor import Predictor
 from mufold_betaturn.sequences import Protein, ProteinReader, Rejection, typed_name
 from mufold_betaturn.sequences.fasta import read_records
 from mufold_betaturn.text import STDIN, name_of
+from mufold_betaturn.turns import Prediction
+
+Item = TypeVar("Item")
+
+_SOME_FAILED = 3
 
 log = logging.getLogger(__name__)
 
 
-class Inputs:
+class NothingToPredictError(InputError):
+    pass
+
+
+class Failures:
+    """Names each record without a result, and sets the exit status."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self.on_rejection: Callable[[Rejection], None] = lambda record: None
+
+    def add(self, record: Rejection) -> None:
+        self.count += record.failed
+        level = logging.ERROR if record.failed else logging.WARNING
+        log.log(level, "%s", record, extra={"kind": record.cause})
+        self.on_rejection(record)
+
+    def exit(self) -> None:
+        if self.count:
+            raise click.exceptions.Exit(_SOME_FAILED)
+
+
+class Inputs(Failures):
     def __init__(self, files: Sequence[str], typed: Sequence[str], *, all_protein: bool) -> None:
-        self._files, self._typed = files, typed
+        super().__init__()
+        if not files and not typed:
+            raise click.UsageError("Give a FASTA file, - for standard input, or -s SEQUENCE.")
+        for text in typed:
+            if "." in text and os.path.isfile(text):  # noqa: PTH113 (Path refuses long names)
+                raise click.UsageError(f"{text} is a file, and -s takes a sequence. Leave out -s.")
+        self.files, self._typed = files, typed
         self._reader = ProteinReader(all_protein=all_protein)
-        self.failures = 0
 
     def check(self) -> None:
         """Finds a missing or foreign file now, not after the files before it are predicted."""
-        for file in filter(_can_be_read_twice, self._files):
+        for file in filter(_can_be_read_twice, self.files):
             next(read_records(file))
 
-    def size(self) -> int | None:
-        """The residues to expect, for a progress bar. Counting reads the files once more."""
-        if not all(map(_can_be_read_twice, self._files)):
-            return None
-        texts = (record.text for file in self._files for record in read_records(file))
-        return sum(len(t) - sum(map(t.count, "\n -.")) for t in chain(self._typed, texts))
+    def proteins(self) -> Iterator[Protein]:
+        """Reads as far as the first, so that a run with none ends before a model is loaded."""
+        return self._at_least_one(self._accepted())
 
-    def proteins(self, on_rejection: Callable[[Rejection], None]) -> Iterator[Protein]:
+    @contextmanager
+    def predicted(
+        self, proteins: Iterable[Protein], predictor: Predictor, terminal: Terminal
+    ) -> Iterator[Iterator[Prediction]]:
+        """Enters once the first prediction is there."""
+        total = self._size() if terminal.shows_bars else None
+        with (
+            terminal.progress("Predicting residues", total) as advance,
+            closing(predictor.predict_many(proteins, self.add)) as predictions,
+        ):
+            yield self._at_least_one(counted(predictions, advance))
+
+    def _accepted(self) -> Iterator[Protein]:
         typed = (self._reader.typed(typed_name(n), text) for n, text in enumerate(self._typed, 1))
-        for record in chain.from_iterable(chain(typed, map(self._reader.read, self._files))):
+        for record in chain.from_iterable(chain(typed, map(self._reader.read, self.files))):
             if isinstance(record, Protein):
                 yield record
-                continue
-            self.failures += record.failed
-            level = logging.ERROR if record.failed else logging.WARNING
-            log.log(level, "%s", record, extra={"kind": record.cause})
-            on_rejection(record)
+            else:
+                self.add(record)
 
-    def nothing_to_predict(self) -> InputError:
-        names = ", ".join(
-            [*map(name_of, self._files), *(["the typed text"] if self._typed else [])]
+    def _at_least_one(self, items: Iterator[Item]) -> Iterator[Item]:
+        for first in items:
+            return chain([first], items)
+        names = ", ".join([*map(name_of, self.files), *["the typed text"] * bool(self._typed)])
+        raise NothingToPredictError(
+            f"No protein could be predicted from {names}, for the reasons above."
         )
-        return InputError(f"No protein could be predicted from {names}, for the reasons above.")
+
+    def _size(self) -> int | None:
+        """The residues to expect, for a progress bar. Counting reads the files once more."""
+        if not all(map(_can_be_read_twice, self.files)):
+            return None
+        texts = (record.text for file in self.files for record in read_records(file))
+        return sum(len(t) - sum(map(t.count, "\n -.")) for t in chain(self._typed, texts))
 
 
 def _can_be_read_twice(file: str) -> bool:

@@ -1,28 +1,34 @@
 """Options that several commands share."""
 
-import logging
 from pathlib import Path
 
 import click
 
-from mufold_betaturn.cli.terminal import Terminal
-from mufold_betaturn.predictor import Predictor
-from mufold_betaturn.runtime.model import DEFAULT_MODEL
+from mufold_betaturn.cli.destination import STDOUT
 
-log = logging.getLogger(__name__)
-
-MODEL_VARIABLE = "MUFOLD_BETATURN_MODEL"
 # Files are checked where they are opened: a missing one is a failure, not wrong usage.
 PATH = click.Path(readable=False, path_type=Path)
 
-model = click.option(
-    "--model",
-    metavar="NAME|DIR",
-    default=DEFAULT_MODEL,
-    show_default=True,
-    envvar=MODEL_VARIABLE,
-    show_envvar=True,
-    help="A bundled model (`info` lists them), or a folder made by `train`.",
+fasta_files = click.argument("files", metavar="[FASTA]...", nargs=-1)
+typed = click.option(
+    "-s", "--sequence", "typed", multiple=True, help="A typed protein sequence. May be repeated."
+)
+protein = click.option(
+    "--protein", is_flag=True, help="Predict even records that look like DNA or RNA."
+)
+output = click.option(
+    "-o",
+    "--output",
+    type=PATH,
+    default=STDOUT,
+    metavar="FILE",
+    help="Write here, not to standard output. A name that ends in .gz is compressed.",
+)
+failures = click.option(
+    "--failures",
+    type=PATH,
+    metavar="FILE",
+    help="List the id and cause of each record without a result here.",
 )
 threads = click.option(
     "--threads",
@@ -33,15 +39,10 @@ threads = click.option(
 quiet = click.option("-q", "--quiet", is_flag=True, help="Show only warnings and errors.")
 
 
-def start_predictor(
-    terminal: Terminal, model: str, threads: int | None, threshold: float | None = None
-) -> Predictor:
-    predictor = Predictor(model, threshold=threshold, threads=threads, progress=terminal.progress)
-    log.info(
-        "Model %s, back end %s, %d CPU thread%s.",
-        predictor.model.name,
-        predictor.backend,
-        predictor.threads,
-        "s" * (predictor.threads > 1),
-    )
-    return predictor
+def variable(name: str) -> str:
+    """The environment variable that sets an option."""
+    return f"MUFOLD_BETATURN_{name.upper()}"
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")

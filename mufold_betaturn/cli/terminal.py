@@ -7,12 +7,16 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from rich.console import Console
 
 from mufold_betaturn.progress import Advance
 from mufold_betaturn.turns import Prediction
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 _SHOWN_OF_A_KIND = 5
 
@@ -68,15 +72,37 @@ class Terminal(logging.Handler):
         if not self.shows_bars:
             yield lambda amount: None
             return
+        bars = self._bars
+        task = bars.add_task(printable(description), total=total)
+        bars.start()
+        try:
+            yield partial(bars.advance, task)
+        finally:
+            bars.refresh()
+            bars.update(task, visible=False)
+            if not any(other.visible for other in bars.tasks):
+                bars.stop()
+
+    def hide_bars(self) -> None:
+        """For good, since they would be drawn over results on the same terminal."""
+        if self.shows_bars:
+            self._bars.stop()
+        self.shows_bars = False
+
+    @cached_property
+    def _bars(self) -> Progress:
         from rich import progress
 
-        amount = progress.TaskProgressColumn(text_format_no_percentage="{task.completed:,.0f}")
-        clock = progress.TimeRemainingColumn() if total else progress.TimeElapsedColumn()
-        columns = ("{task.description}", progress.BarColumn(), amount, clock)
-        with progress.Progress(
-            *columns, console=self._console, transient=True, redirect_stdout=False
-        ) as bars:
-            yield partial(bars.advance, bars.add_task(description, total=total))
+        return progress.Progress(
+            progress.TextColumn("{task.description}", markup=False),
+            progress.BarColumn(),
+            progress.TaskProgressColumn(text_format_no_percentage="{task.completed:,.0f}"),
+            progress.TimeElapsedColumn(),
+            progress.TimeRemainingColumn(),
+            console=self._console,
+            transient=True,
+            redirect_stdout=False,
+        )
 
     def _say(self, message: str, style: str | None) -> None:
         self._console.print(printable(message), style=style, soft_wrap=True)

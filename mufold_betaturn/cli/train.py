@@ -38,6 +38,14 @@ log = logging.getLogger(__name__)
     metavar="NAME|DIR|FILE",
     help="Use the settings (not the weights) of this model, or those in a JSON file.",
 )
+@click.option(
+    "--profiles",
+    "profile_files",
+    multiple=True,
+    type=options.PATH,
+    metavar="FILE",
+    help="An .npz of residue frequencies by id, for a recipe with stand-ins. May be repeated.",
+)
 @click.option("--epochs", type=click.IntRange(min=1), help="Of the two-class network.")
 @click.option("--type-epochs", type=click.IntRange(min=1), help="Of the nine-class network.")
 @click.option(
@@ -53,6 +61,7 @@ def train(
     valid: str,
     output: Path,
     recipe_name: str,
+    profile_files: tuple[Path, ...],
     epochs: int | None,
     type_epochs: int | None,
     balance: str | None,
@@ -66,6 +75,9 @@ def train(
     carries on from the last finished epoch.
     """
 
+    from mufold_betaturn.training.chains import DataSet
+    from mufold_betaturn.training.profiles import read_profiles
+
     def adjusted(schedule: Schedule, name: str, epochs: int | None) -> Schedule:
         balanced = schedule.balanced if balance is None else balance in (name, "both")
         return replace(schedule, epochs=epochs or schedule.epochs, balanced=balanced)
@@ -77,6 +89,10 @@ def train(
         nine_class=adjusted(recipe.nine_class, "nine-class", type_epochs),
         seed=recipe.seed if seed is None else seed,
     )
+    if profile_files and not recipe.external:
+        raise click.UsageError("This recipe reads no profile. Add --recipe paper.")
+    train_set, valid_set = DataSet.read(data), DataSet.read(valid)
+    profiles = read_profiles(profile_files, train_set.chains + valid_set.chains)
     with Terminal(quiet=quiet) as terminal:
         os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
         if threads:
@@ -85,7 +101,15 @@ def train(
             from mufold_betaturn.training import trainer
         logging.getLogger("tensorflow").setLevel(logging.ERROR)
 
-        trainer.train(data, valid, output, recipe, threads=threads, progress=terminal.progress)
+        trainer.train(
+            train_set,
+            valid_set,
+            output,
+            recipe,
+            profiles=profiles,
+            threads=threads,
+            progress=terminal.progress,
+        )
         log.info("Done. Use it with --model %s", output.absolute())
 
 

@@ -7,13 +7,11 @@ from collections.abc import Mapping, Sequence
 import keras
 from keras.layers import Concatenate
 
+from mufold_betaturn.features import MASK
 from mufold_betaturn.networks.heads import Head
 from mufold_betaturn.networks.layers import Convolution, Logits, Reading, Tensor
 from mufold_betaturn.runtime.manifest import Architecture
 from mufold_betaturn.turns import TURN_LENGTH
-
-MASK = "mask"
-"""The input that is 1 at residues and 0 at padding: the paper's NoSeq flag, inverted."""
 
 _BRANCHES = 3
 
@@ -54,6 +52,7 @@ def build(
     outputs = {
         level: Logits(sum(h.width for h in heads if h.level == level), width, level)(x)
         for level, width in (("residues", 1), ("windows", TURN_LENGTH))
+        if any(head.level == level for head in heads)
     }
     return keras.Model({**inputs, MASK: mask}, outputs)
 

@@ -9,7 +9,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from mufold_betaturn.runtime.manifest import Calibration, NetworkName
+from mufold_betaturn.features import frag1d, profile, ss8
+from mufold_betaturn.runtime.manifest import Calibration
 from mufold_betaturn.turns import TYPES
 
 Floats = NDArray[np.float32]
@@ -35,10 +36,15 @@ IS_TURN = Head("is_turn", "windows", 2)
 RESIDUE_TYPES = Head("residue_types", "residues", 2, questions=len(TYPES))
 TURN_TYPE = Head("turn_type", "windows", len(TYPES))
 
-EXPORTED: dict[NetworkName, tuple[Head, ...]] = {
+EXPORTED: dict[str, tuple[Head, ...]] = {
     "two-class": (IN_TURN, IS_TURN),
     "nine-class": (RESIDUE_TYPES, TURN_TYPE),
 }
+
+SS8 = Head("ss8", "residues", ss8.WIDTH)
+SHAPE = Head("shape", "residues", len(frag1d.SHAPES))
+FREQUENCIES = Head("frequencies", "residues", profile.EMISSIONS)
+STAND_IN_HEADS = (SS8, SHAPE, FREQUENCIES)
 
 
 def softmax(logits: Floats) -> Floats:

@@ -32,8 +32,9 @@ def _protein(prediction: Prediction, options: Options) -> str:
         fields = rows(prediction, level, options.all_windows, _SPELLING)
         return ", ".join([_TEMPLATES[level] % (name, *row) for row in fields])
 
+    origins = f', "features": {json.dumps(prediction.features)}' if prediction.features else ""
     return (
         f'{{"id": {name}, "header": {json.dumps(prediction.header)}, '
         f'"file": {json.dumps(prediction.file)}, "sequence": "{prediction.sequence}", '
-        f'"residues": [{objects("residue")}], "turns": [{objects("turn")}]}}'
+        f'"residues": [{objects("residue")}], "turns": [{objects("turn")}]{origins}}}'
     )

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Literal
+from collections.abc import Collection
+from typing import Annotated, Literal, get_args
 
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct, UnsetType
 
 FORMAT_VERSION = 1
 
 Count = Annotated[int, Meta(ge=1)]
 Fraction = Annotated[float, Meta(ge=0, le=1)]
-FeatureName = Literal["physchem", "one-hot", "esm2"]
-NetworkName = Literal["two-class", "nine-class"]
+ExternalName = Literal["profile", "frag1d", "ss8"]
+FeatureName = Literal["physchem", "one-hot", "esm2", ExternalName]
+
+EXTERNAL: tuple[ExternalName, ...] = get_args(ExternalName)
+"""The features that the paper takes from other programs."""
 
 
 class _Section(Struct, frozen=True, forbid_unknown_fields=True):
@@ -48,6 +52,18 @@ class Schedule(_Section, frozen=True):
     balanced: bool
 
 
+class StandIns(_Section, frozen=True):
+    """Networks that predict the external features, each trained without one fold of the chains."""
+
+    architecture: Architecture
+    schedule: Schedule
+    folds: Annotated[int, Meta(ge=2)]
+
+    @property
+    def names(self) -> list[str]:
+        return [f"stand-in-{fold}" for fold in range(1, self.folds + 1)]
+
+
 class Recipe(_Section, frozen=True):
     """Everything that `train` needs besides data."""
 
@@ -58,10 +74,28 @@ class Recipe(_Section, frozen=True):
     teacher: str | None = None
     """A model whose probabilities for the training chains are learned beside their labels."""
     seed: Annotated[int, Meta(ge=0)] = 0
+    # What is UNSET is left out of the manifest, and so of the checksum that names the model.
+    stand_ins: StandIns | UnsetType = UNSET
 
     def __post_init__(self) -> None:
-        if ("esm2" in self.architecture.feature_filters) != (self.encoder is not None):
+        read = set(self.architecture.feature_filters)
+        if bool(self.external) != (self.stand_ins is not UNSET):
+            raise ValueError(f"the features {EXTERNAL} and the section stand_ins need each other")
+        if self.stand_ins is not UNSET:
+            if self.stand_ins.architecture.feature_filters.keys() & EXTERNAL:
+                raise ValueError("the stand-ins cannot read a feature that they predict")
+            read |= set(self.stand_ins.architecture.feature_filters)
+        if ("esm2" in read) != (self.encoder is not None):
             raise ValueError("the feature esm2 and the section encoder need each other")
+
+    @property
+    def external(self) -> list[ExternalName]:
+        return [name for name in EXTERNAL if name in self.architecture.feature_filters]
+
+    def encoder_beside(self, supplied: Collection[str]) -> Encoder | None:
+        """The encoder, unless only the stand-ins read it and `supplied` leaves them nothing."""
+        is_read = "esm2" in self.architecture.feature_filters or set(self.external) - set(supplied)
+        return self.encoder if is_read else None
 
 
 class Thresholds(_Section, frozen=True):

@@ -14,6 +14,7 @@ from mufold_betaturn.errors import ModelError
 from mufold_betaturn.runtime.manifest import FORMAT_VERSION, Manifest
 
 DEFAULT_MODEL = "standard"
+DEFAULT_WITH_SOURCES = "paper"
 MANIFEST = "manifest.json"
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from queue import LifoQueue
 from typing import Generic, TypeVar
@@ -47,7 +47,7 @@ class Workers(Generic[Job, Result]):
             self._idle.put(share)
         self._idle.put(make(threads[0]))
 
-    def map(self, jobs: Iterable[Job]) -> Iterator[Result]:
+    def map(self, jobs: Iterable[Job]) -> Generator[Result, None, None]:
         pool = ThreadPoolExecutor(self._count)
         queue: deque[Future[Result]] = deque()
 

@@ -56,7 +56,8 @@ class Rejection:
     line: int | None = None
 
     def __str__(self) -> str:
-        place = f"{name_of(self.file)}, line {self.line}: " if self.file else ""
+        line = f", line {self.line}" if self.line else ""
+        place = f"{name_of(self.file)}{line}: " if self.file else ""
         return f"{place}{self.id} {'failed' if self.failed else 'was left out'}: {self.cause}."
 
 

@@ -9,11 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mufold_betaturn.features import Feature
-from mufold_betaturn.networks.deepdin import MASK
-from mufold_betaturn.networks.heads import Floats, Head
+from mufold_betaturn.features import MASK, Features, Piece
+from mufold_betaturn.networks.heads import FREQUENCIES, Floats, Head
 from mufold_betaturn.training.chains import Chain
-from mufold_betaturn.training.targets import HEADS, UNKNOWN, Labels, labels_of
+from mufold_betaturn.training.targets import UNKNOWN, Labels, labels_of
 from mufold_betaturn.turns import TURN_LENGTH
 from mufold_betaturn.windows import PIECE_LENGTH, split
 
@@ -25,27 +24,37 @@ _OPEN_WINDOWS = 32
 _ROWS_LOST = {"residues": 0, "windows": TURN_LENGTH - 1}
 
 
-@dataclass(frozen=True, eq=False)
-class Example:
-    sequence: str
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Example(Piece):
     labels: dict[Head, Labels]
-    taught: dict[Head, Floats] = field(default_factory=dict)
-    """A teacher's probabilities, if there is one."""
+    soft: dict[Head, Floats] = field(default_factory=dict)
+    """Probabilities to learn in place of the labels, as rows by questions by classes."""
+
+    def truth(self, head: Head) -> Floats:
+        """What to learn, with zeros where the label is unknown."""
+        labels = self.labels[head][..., None]
+        if head in self.soft:
+            return np.asarray(self.soft[head] * (labels != UNKNOWN), np.float32)
+        return np.asarray(labels == np.arange(head.classes), np.float32)
 
 
 Window = list[Example]
 
 
-def examples_of(chains: Iterable[Chain]) -> list[Example]:
-    """The chains, cut as prediction cuts them."""
+def examples_of(chains: Iterable[Chain], profiles: Mapping[str, Floats] = {}) -> list[Example]:
+    """The chains, cut as prediction cuts them. `profiles` has residue frequencies by id."""
     examples = []
     for chain in chains:
         if len(chain.sequence) < TURN_LENGTH:
             continue
-        labels = labels_of(chain)
+        labels, soft = labels_of(chain), {}
+        if chain.id in profiles:
+            soft[FREQUENCIES] = rows = profiles[chain.id][:, None]
+            labels[FREQUENCIES] = np.where(rows.any(-1), rows.argmax(-1), UNKNOWN).astype(np.int8)
         for piece in split(len(chain.sequence)):
-            cut = {h: labels[h][piece.start : piece.stop - _ROWS_LOST[h.level]] for h in HEADS}
-            examples.append(Example(chain.sequence[piece], cut))
+            cut = {h: labels[h][piece.start : piece.stop - _ROWS_LOST[h.level]] for h in labels}
+            soft_cut = {head: p[piece] for head, p in soft.items()}
+            examples.append(Example(chain.sequence[piece], labels=cut, soft=soft_cut))
     return examples
 
 
@@ -73,34 +82,29 @@ def places(windows: Sequence[Window]) -> Iterator[tuple[int, int, Example]]:
             start += len(example.sequence) + _GAP
 
 
-def assemble(
-    windows: Sequence[Window], size: int, features: Mapping[str, Feature]
-) -> tuple[Arrays, Arrays]:
-    """Inputs and labels for `size` windows. Those beyond the given ones are all padding."""
+def inputs_of(windows: Sequence[Window], size: int, features: Features) -> Arrays:
+    """The inputs for `size` windows. Those beyond the given ones are all padding."""
     inputs: Arrays = {MASK: np.zeros((size, PIECE_LENGTH), np.float32)}
-    labels = {
-        head.name: np.full((size, PIECE_LENGTH - _ROWS_LOST[head.level], head.questions), UNKNOWN)
-        for head in HEADS
-    }
     for row, start, example in places(windows):
         stop = start + len(example.sequence)
         inputs[MASK][row, start:stop] = 1
-        for name, feature in features.items():
-            values = feature.compute(example.sequence)
+        for name, values in features(example).items():
             if name not in inputs:  # Cached float16 stays so: the network widens it faster.
-                inputs[name] = np.zeros((size, PIECE_LENGTH, feature.width), values.dtype)
+                inputs[name] = np.zeros((size, PIECE_LENGTH, values.shape[1]), values.dtype)
             inputs[name][row, start:stop] = values
-        for head, classes in example.labels.items():
-            labels[head.name][row, start : start + len(classes)] = classes
-        for head, p in example.taught.items():
-            if (name := taught_name(head)) not in labels:
-                labels[name] = np.zeros((*labels[head.name].shape, head.classes), np.float32)
-            labels[name][row, start : start + len(p)] = p
-    return inputs, labels
+    return inputs
 
 
-def taught_name(head: Head) -> str:
-    return f"{head.name}_taught"
+def targets_of(windows: Sequence[Window], size: int, weights: Mapping[Head, Floats]) -> Arrays:
+    """What each log-probability counts for in the loss: a weighted mean over the known labels."""
+    targets = {}
+    for head, class_weights in weights.items():
+        rows = PIECE_LENGTH - _ROWS_LOST[head.level]
+        truth = np.zeros((size, rows, head.questions, head.classes), np.float32)
+        for row, start, example in places(windows):
+            truth[row, start : start + len(example.labels[head])] = example.truth(head)
+        targets[head.name] = truth * (class_weights / max(float(truth.sum()), 1.0))
+    return targets
 
 
 def all_labels(examples: Iterable[Example], head: Head) -> Labels:

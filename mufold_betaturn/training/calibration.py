@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 import numpy as np
 from numpy.typing import NDArray
 
-from mufold_betaturn.networks.heads import Floats, Head
-from mufold_betaturn.runtime.manifest import Calibration
+from mufold_betaturn.networks.heads import IN_TURN, IS_TURN, Floats, Head, calibrated, probabilities
+from mufold_betaturn.runtime.manifest import Calibration, Thresholds
+from mufold_betaturn.training.batches import Example, all_labels
 from mufold_betaturn.training.metrics import Counts
 from mufold_betaturn.training.targets import UNKNOWN, Labels
-from mufold_betaturn.turns import reaches
+from mufold_betaturn.turns import covered, reaches
 
 # Worth about one example: it keeps the bias of a class that is rare or absent finite.
 _RIDGE = 1.0
@@ -59,6 +62,24 @@ def _hessian(p: NDArray[np.float64], z: NDArray[np.float64]) -> NDArray[np.float
         block = slice(1 + question * classes, 1 + (question + 1) * classes)
         hessian[block, block] -= p[:, question].T @ p[:, question]
     return hessian
+
+
+def thresholds(
+    logits: Mapping[Head, Floats], fits: Mapping[str, Calibration], valid: list[Example]
+) -> Thresholds:
+    p_residue, p_window = (rows[:, 0] for rows in probabilities(calibrated(logits, fits)))
+    in_turn, is_turn = all_labels(valid, IN_TURN)[:, 0], all_labels(valid, IS_TURN)[:, 0]
+    known = is_turn != UNKNOWN
+    turn = best_threshold(p_window[known], is_turn[known] == 1)
+
+    ends = np.cumsum([len(example.labels[IS_TURN]) for example in valid])
+    calls = np.split(reaches(p_window, turn), ends[:-1])
+    inside = np.concatenate(
+        [covered(c, len(e.sequence)) for c, e in zip(calls, valid, strict=True)]
+    )
+    known = in_turn != UNKNOWN
+    residue = best_threshold(p_residue[known], in_turn[known] == 1, inside[known])
+    return Thresholds(residue=residue, turn=turn)
 
 
 def best_threshold(

@@ -2,11 +2,18 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
 
 import msgspec
 
 from mufold_betaturn.errors import InputError
+from mufold_betaturn.features.frag1d import SHAPES
+from mufold_betaturn.features.ss8 import STATES
+from mufold_betaturn.runtime.manifest import DataSummary
 from mufold_betaturn.sequences.residues import MAX_RESIDUES
 from mufold_betaturn.text import Source, name_of, read_lines
 from mufold_betaturn.turns import TURN_LENGTH
@@ -15,10 +22,8 @@ FORMAT_VERSION = 1
 
 TURN_CODES = "0123456789"
 """No turn, then the types in the order of `TYPES`."""
-SS8_STATES = "HGIEBTSC"
-SHAPES = "SRUVKATG"
 
-_ALPHABETS = {"turn": TURN_CODES, "ss8": SS8_STATES, "shape": SHAPES, "helical": "01", "cis": "01"}
+_ALPHABETS = {"turn": TURN_CODES, "ss8": STATES, "shape": SHAPES, "helical": "01", "cis": "01"}
 _NUMBERS = ("phi", "psi", "ca_distance")
 
 
@@ -39,6 +44,8 @@ class Chain(msgspec.Struct):
     phi: list[float | None] | None = None
     psi: list[float | None] | None = None
     ca_distance: list[float | None] | None = None
+    family: int | str | None = None
+    """Homologues share it, and stay in one fold."""
 
     def __post_init__(self) -> None:
         if not (self.sequence.isascii() and self.sequence.isalpha()):
@@ -57,6 +64,41 @@ class Chain(msgspec.Struct):
                 raise ValueError(
                     f"`{field}` of {self.id!r} holds {min(strange)!r}, not one of {alphabet}-"
                 )
+
+
+@dataclass(frozen=True)
+class DataSet:
+    name: str
+    chains: list[Chain]
+
+    @classmethod
+    def read(cls, source: Source) -> DataSet:
+        return cls(Path(name_of(source)).name, read_chains(source))
+
+    def summary(self) -> DataSummary:
+        return DataSummary(
+            file=self.name,
+            sha256=hashlib.sha256(msgspec.json.encode(self.chains)).hexdigest(),
+            chains=len(self.chains),
+            residues=sum(len(chain.sequence) for chain in self.chains),
+        )
+
+
+def folds_of(chains: Sequence[Chain], count: int) -> list[int]:
+    """Each chain's fold, from 0. Whole families go, largest first, to the smallest fold."""
+    families: dict[object, list[int]] = {}
+    for number, chain in enumerate(chains):
+        family = ("sequence", chain.sequence) if chain.family is None else str(chain.family)
+        families.setdefault(family, []).append(number)
+    if len(families) < count:
+        raise InputError(f"{count} folds need as many families, and there are {len(families)}.")
+    folds, sizes = [0] * len(chains), [0] * count
+    for members in sorted(families.values(), key=len, reverse=True):
+        smallest = sizes.index(min(sizes))
+        sizes[smallest] += len(members)
+        for number in members:
+            folds[number] = smallest
+    return folds
 
 
 def read_chains(source: Source) -> list[Chain]:

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from mufold_betaturn.features import Piece
 from mufold_betaturn.features.embedding import Embedder
 from mufold_betaturn.files import home, replacing
 from mufold_betaturn.progress import Progress
@@ -56,3 +57,13 @@ class EmbeddingCache:
     def _paths(self, sequence: str) -> list[Path]:
         name = hashlib.sha256(sequence.encode()).hexdigest()
         return [folder / f"{name}.npy" for folder in self._folders]
+
+
+def filled_cache(
+    encoder: Encoder | None, pieces: Iterable[Piece], threads: int, progress: Progress
+) -> EmbeddingCache | None:
+    if encoder is None:
+        return None
+    cache = EmbeddingCache(encoder)
+    cache.fill((piece.sequence for piece in pieces), threads, progress)
+    return cache

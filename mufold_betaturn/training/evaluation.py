@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
+from mufold_betaturn.errors import InputError
 from mufold_betaturn.networks.heads import IN_TURN, IS_TURN, TURN_TYPE
 from mufold_betaturn.training import metrics
 from mufold_betaturn.training.chains import Chain
@@ -15,10 +16,10 @@ from mufold_betaturn.training.targets import UNKNOWN, labels_of
 from mufold_betaturn.turns import TYPES, Level, Prediction, thousandths
 
 
-def evaluate(chains: Sequence[Chain], predictions: Iterable[Prediction]) -> dict[str, Any]:
+def evaluate(pairs: Iterable[tuple[Chain, Prediction]]) -> dict[str, Any]:
     """The figures by name. Positions with unknown labels count for nothing."""
     residues, windows, in_turn, turn_type, chain_of = [], [], [], [], []
-    for number, (chain, prediction) in enumerate(zip(chains, predictions, strict=True)):
+    for number, (chain, prediction) in enumerate(pairs):
         labels = {head: rows[:, 0] for head, rows in labels_of(chain).items()}
         known = labels[IN_TURN] != UNKNOWN
         residues.append(prediction.residues.select(known))
@@ -28,12 +29,15 @@ def evaluate(chains: Sequence[Chain], predictions: Iterable[Prediction]) -> dict
         turn_type.append(labels[TURN_TYPE][known])
         chain_of.append(np.full(known.sum(), number))
 
+    if not any(map(len, windows)):
+        raise InputError("No labelled chain could be predicted, for the reasons above.")
+
     window_rows, true_type = Level.join(windows), np.concatenate(turn_type)
     is_turn = true_type != UNKNOWN
     found = window_rows.called & is_turn
     typed_right = window_rows.p_types[found].argmax(axis=1) == true_type[found]
     figures: dict[str, Any] = {
-        "chains": len(chains),
+        "chains": len(chain_of),
         **_two_class("residue", Level.join(residues), np.concatenate(in_turn)),
         **_two_class("turn", window_rows, is_turn),
         "type_accuracy": float(typed_right.sum() / (found.sum() or 1)),

@@ -8,31 +8,30 @@ import keras
 import numpy as np
 from safetensors.numpy import save
 
+from mufold_betaturn.features import MASK
 from mufold_betaturn.networks import deepdin
-from mufold_betaturn.networks.heads import EXPORTED
 from mufold_betaturn.networks.layers import EPSILON, Convolution, Logits, Reading
 from mufold_betaturn.runtime.graph import LENGTH, Graph, Tensor
-from mufold_betaturn.runtime.manifest import NetworkName
-from mufold_betaturn.training.targets import HEADS
+from mufold_betaturn.training.targets import Task
 
 
-def export(network: keras.Model, name: NetworkName, folder: Path) -> None:
+def export(network: keras.Model, task: Task, folder: Path) -> None:
     weights = {
         f"{layer.name}/{variable.name}": variable.numpy()
         for layer in network.layers
         for variable in layer.weights
     }
-    (folder / f"{name}.safetensors").write_bytes(save(weights))
+    (folder / f"{task.name}.safetensors").write_bytes(save(weights))
     graph = Graph(int8=False)
-    graph.save(folder / f"{name}.tflite", _translate(network, name, graph))
+    graph.save(folder / f"{task.name}.tflite", _translate(network, task, graph))
 
 
-def _translate(network: keras.Model, name: NetworkName, graph: Graph) -> list[Tensor]:
+def _translate(network: keras.Model, task: Task, graph: Graph) -> list[Tensor]:
     """The graph takes one unpadded piece, so it needs no mask."""
     twins = {
         id(x): graph.input(feature, [1, 1, LENGTH, x.shape[-1]])
         for feature, x in network.input.items()
-        if feature != deepdin.MASK
+        if feature != MASK
     }
     logits = {}
     for layer in network.layers:
@@ -40,15 +39,15 @@ def _translate(network: keras.Model, name: NetworkName, graph: Graph) -> list[Te
             continue
         xs = [twins[id(x)] for x in keras.tree.flatten(layer.input) if id(x) in twins]
         if isinstance(layer, Logits):
-            for head in (head for head in EXPORTED[name] if head.level == layer.name):
-                columns = deepdin.columns(head, HEADS)
+            for head in (head for head in task.exported if head.level == layer.name):
+                columns = deepdin.columns(head, task.heads)
                 kernel = layer.kernel.numpy().transpose(2, 0, 1)[columns]
                 bias = layer.bias.numpy()[columns]
                 logits[head] = graph.convolve(xs[0], kernel, bias, padded=False)
         else:
             outputs = map(id, keras.tree.flatten(layer.output))
             twins.update(zip(outputs, _hidden_layer(layer, xs, graph), strict=True))
-    return [logits[head] for head in EXPORTED[name]]
+    return [logits[head] for head in task.exported]
 
 
 def _hidden_layer(layer: keras.Layer, xs: list[Tensor], graph: Graph) -> list[Tensor]:

@@ -13,6 +13,7 @@ Probabilities = NDArray[np.float64]
 
 _CALIBRATION_BINS = 10
 _FOLDS = 5
+_RESAMPLES = 2000
 _TYPE_CUTS = np.concatenate([[0.005, 0.01, 0.02, 0.03], np.arange(0.05, 0.7, 0.025)])
 
 
@@ -40,6 +41,24 @@ class Counts:
     @property
     def recall(self) -> float:
         return self.hits / (self.true or 1)
+
+
+def resampled_mcc(called: Flags, truth: Flags, chain: NDArray[np.int64]) -> Probabilities:
+    """The MCC of bootstrap samples of whole chains.
+
+    The same chains are always drawn alike, so that two models' samples can be subtracted.
+    """
+    _, chain = np.unique(chain, return_inverse=True)
+    of_chains = np.stack([np.bincount(chain, w) for w in (called & truth, called, truth, None)], 1)
+    count, generator = len(of_chains), np.random.default_rng(0)
+    sums = (of_chains[generator.integers(count, size=count)].sum(0) for _ in range(_RESAMPLES))
+    return np.array([Counts(*map(int, counts)).mcc for counts in sums])
+
+
+def interval(samples: Probabilities) -> tuple[float, float]:
+    """The middle 95%."""
+    low, high = np.quantile(samples, [0.025, 0.975]).tolist()
+    return low, high
 
 
 def calibration_error(p: Probabilities, truth: Flags) -> float:

@@ -2,14 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mufold_betaturn.networks.heads import IN_TURN, IS_TURN, RESIDUE_TYPES, TURN_TYPE, Head
-from mufold_betaturn.runtime.manifest import NetworkName
-from mufold_betaturn.training.chains import SHAPES, SS8_STATES, TURN_CODES, Chain
+from mufold_betaturn.features import frag1d, ss8
+from mufold_betaturn.networks.heads import (
+    EXPORTED,
+    FREQUENCIES,
+    IN_TURN,
+    IS_TURN,
+    RESIDUE_TYPES,
+    SHAPE,
+    SS8,
+    STAND_IN_HEADS,
+    TURN_TYPE,
+    Head,
+)
+from mufold_betaturn.training.chains import TURN_CODES, Chain
 from mufold_betaturn.turns import TURN_LENGTH, TYPES, covered
 
 Labels = NDArray[np.int8]
@@ -20,19 +32,37 @@ _ANGLE_EDGES = np.arange(-160.0, 180.0, 20.0)
 _DISTANCE_EDGES = np.array([5.4, 6.0, 6.5, 6.95, 7.5, 8.2, 9.0, 9.8])
 
 # The geometry that defines a turn is taught beside it, and left out of the exported networks.
-SS8 = Head("ss8", "residues", len(SS8_STATES))
-SHAPE = Head("shape", "residues", len(SHAPES))
 HELICAL = Head("helical", "residues", 2)
 CIS = Head("cis", "residues", 2)
 DIHEDRALS = Head("dihedrals", "residues", len(_ANGLE_EDGES) + 1, questions=2)
 CA_DISTANCE = Head("ca_distance", "windows", len(_DISTANCE_EDGES) + 1)
 
 _GEOMETRY = {SS8: 0.15, SHAPE: 0.15, HELICAL: 0.15, CIS: 0.3, DIHEDRALS: 0.1, CA_DISTANCE: 0.15}
-LOSS_WEIGHTS: dict[NetworkName, dict[Head, float]] = {
-    "two-class": {IN_TURN: 1.0, IS_TURN: 2.0, RESIDUE_TYPES: 0.1, TURN_TYPE: 0.1, **_GEOMETRY},
-    "nine-class": {IN_TURN: 0.3, IS_TURN: 0.6, RESIDUE_TYPES: 1.0, TURN_TYPE: 0.4, **_GEOMETRY},
-}
-HEADS = tuple(LOSS_WEIGHTS["two-class"])
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    loss_weights: Mapping[Head, float]
+    """In the order of the network's outputs."""
+    exported: tuple[Head, ...]
+
+    @property
+    def heads(self) -> tuple[Head, ...]:
+        return tuple(self.loss_weights)
+
+
+TWO_CLASS = Task(
+    "two-class",
+    {IN_TURN: 1.0, IS_TURN: 2.0, RESIDUE_TYPES: 0.1, TURN_TYPE: 0.1, **_GEOMETRY},
+    EXPORTED["two-class"],
+)
+NINE_CLASS = Task(
+    "nine-class",
+    {IN_TURN: 0.3, IS_TURN: 0.6, RESIDUE_TYPES: 1.0, TURN_TYPE: 0.4, **_GEOMETRY},
+    EXPORTED["nine-class"],
+)
+STAND_IN = Task("stand-in", {SS8: 1.0, SHAPE: 1.0, FREQUENCIES: 0.5}, STAND_IN_HEADS)
 
 
 def labels_of(chain: Chain) -> dict[Head, Labels]:
@@ -47,12 +77,13 @@ def labels_of(chain: Chain) -> dict[Head, Labels]:
         IS_TURN: np.minimum(codes, 1),
         RESIDUE_TYPES: np.where(in_turn[:, None], in_type, UNKNOWN),
         TURN_TYPE: np.where(codes > 0, codes - 1, UNKNOWN),
-        SS8: _classes(chain.ss8, SS8_STATES, length),
-        SHAPE: _classes(chain.shape, SHAPES, length),
+        SS8: _classes(chain.ss8, ss8.STATES, length),
+        SHAPE: _classes(chain.shape, frag1d.SHAPES, length),
         HELICAL: _classes(chain.helical, "01", length),
         CIS: _classes(chain.cis, "01", length),
         DIHEDRALS: np.stack([_bins(a, _ANGLE_EDGES, length) for a in (chain.phi, chain.psi)], 1),
         CA_DISTANCE: _bins(chain.ca_distance, _DISTANCE_EDGES, length)[:windows],
+        FREQUENCIES: np.full(length, UNKNOWN),  # Profiles come apart from the chains.
     }
     return {head: rows.astype(np.int8).reshape(-1, head.questions) for head, rows in labels.items()}
 

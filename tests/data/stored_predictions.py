@@ -4,11 +4,12 @@ import json
 from pathlib import Path
 
 from mufold_betaturn import Predictor
+from mufold_betaturn.runtime.model import bundled_models
 
 PROTEIN_G = "MTYKLILNGKTLKGETTTEAVDAATAEKVFKQYANDNGVDGEWTYDDATKTFTVTE"
 
 stored = {}
-for model in ("lite", "standard"):
+for model in bundled_models():
     prediction = Predictor(model).predict(PROTEIN_G)
     arrays = {
         "residues": prediction.residues.p_turn,
