@@ -11,17 +11,21 @@ from mufold_betaturn.errors import (
 from mufold_betaturn.features.sources import Sources
 from mufold_betaturn.predictor import Predictor
 from mufold_betaturn.sequences import Protein, Rejection, read_fasta
+from mufold_betaturn.structures.assignment import assign
+from mufold_betaturn.structures.observed import Assignment, ObservedTurn
 from mufold_betaturn.turns import TYPES, Level, Prediction, Turn
 
 __version__ = "0.1.0"
 
 __all__ = [
     "TYPES",
+    "Assignment",
     "BetaTurnError",
     "FeatureError",
     "InputError",
     "Level",
     "ModelError",
+    "ObservedTurn",
     "Prediction",
     "Predictor",
     "ProgramError",
@@ -30,5 +34,6 @@ __all__ = [
     "SequenceError",
     "Sources",
     "Turn",
+    "assign",
     "read_fasta",
 ]

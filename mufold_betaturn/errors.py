@@ -9,6 +9,10 @@ class InputError(BetaTurnError):
     """A whole file cannot be used."""
 
 
+class NoProteinError(InputError):
+    """A structure file is sound, but holds something else."""
+
+
 class SequenceError(BetaTurnError, ValueError):
     """One sequence cannot be predicted."""
 

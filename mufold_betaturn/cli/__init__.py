@@ -10,6 +10,8 @@ from typing import Any
 import click
 
 from mufold_betaturn import __version__
+from mufold_betaturn.cli.assign import assign
+from mufold_betaturn.cli.dataset import dataset
 from mufold_betaturn.cli.download import download
 from mufold_betaturn.cli.evaluate import evaluate
 from mufold_betaturn.cli.info import info
@@ -41,7 +43,7 @@ class _Commands(click.Group):
 @click.group(
     "mufold-betaturn",
     cls=_Commands,
-    commands=[predict, download, info, train, evaluate],
+    commands=[predict, assign, dataset, download, info, train, evaluate],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, message="mufold-betaturn %(version)s")

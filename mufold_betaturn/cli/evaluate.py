@@ -8,9 +8,11 @@ import click
 
 from mufold_betaturn.cli import options
 from mufold_betaturn.cli.engine import Engine, with_engine
-from mufold_betaturn.cli.inputs import Failures
+from mufold_betaturn.cli.structures import Structures
 from mufold_betaturn.cli.terminal import Terminal, counted
+from mufold_betaturn.output.style import label
 from mufold_betaturn.sequences import Protein
+from mufold_betaturn.structures.files import looks_like_structures
 from mufold_betaturn.turns import TYPES
 
 _COLUMNS = {
@@ -23,7 +25,7 @@ _COLUMNS = {
 
 
 @click.command()
-@click.argument("data")
+@click.argument("sources", metavar="DATA...", nargs=-1, required=True)
 @click.option(
     "--format",
     "format_name",
@@ -31,23 +33,32 @@ _COLUMNS = {
     default="text",
     show_default=True,
 )
+@options.min_plddt
 @with_engine
 @options.quiet
-def evaluate(data: str, format_name: str, engine: Engine, quiet: bool) -> None:
-    """Measure a model on labelled chains, by level and by type."""
+def evaluate(
+    sources: tuple[str, ...], format_name: str, min_plddt: float, engine: Engine, quiet: bool
+) -> None:
+    """Measure a model by level and by type.
+
+    DATA is a set of labelled chains, a PDB or mmCIF file, or a folder of those structures.
+    """
     from mufold_betaturn.training import evaluation
     from mufold_betaturn.training.chains import read_chains
+    from mufold_betaturn.training.records import records_of
 
-    failures = Failures()
+    structures = Structures([s for s in sources if looks_like_structures(s)])
     with Terminal(quiet=quiet) as terminal:
-        chains = read_chains(data)
+        chains = [c for s in sources if not looks_like_structures(s) for c in read_chains(s)]
+        if structures.files:
+            chains += records_of(structures.chains(terminal), min_plddt)
         predictor = engine.start(terminal)
         # The header carries a chain's number, as ids may repeat and chains may fail.
         proteins = (Protein(c.id, c.sequence, str(number)) for number, c in enumerate(chains))
         total = sum(len(chain.sequence) for chain in chains)
         with (
             terminal.progress("Predicting residues", total) as advance,
-            closing(predictor.predict_many(proteins, failures.add)) as predictions,
+            closing(predictor.predict_many(proteins, structures.add)) as predictions,
         ):
             pairs = ((chains[int(p.header)], p) for p in counted(predictions, advance))
             figures = evaluation.evaluate(pairs)
@@ -55,7 +66,7 @@ def evaluate(data: str, format_name: str, engine: Engine, quiet: bool) -> None:
         click.echo(json.dumps(_rounded({"model": predictor.model.name, **figures}), indent=2))
     else:
         _print_table(figures)
-    failures.exit()
+    structures.exit()
 
 
 def _rounded(value: Any) -> Any:
@@ -78,7 +89,7 @@ def _print_table(figures: dict[str, Any]) -> None:
         table.add_row(level.title(), *cells([figures[f"{level}_{key}"] for key in _COLUMNS]))
     for name in TYPES:
         values = [figures[f"type_{key}"][name] for key in (*_COLUMNS, "mcc_paper")]
-        table.add_row("Type " + name.replace("p", "\N{PRIME}"), *cells(values))
+        table.add_row(f"Type {label(name)}", *cells(values))
     Console().print(table)
     click.echo("* Among the chains that contain the type, as in the DeepDIN paper.")
     click.echo(

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import logging
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from itertools import chain
 from pathlib import Path
@@ -12,41 +11,15 @@ from typing import TypeVar
 
 import click
 
+from mufold_betaturn.cli.failures import Failures, NoResultError
 from mufold_betaturn.cli.terminal import Terminal, counted
-from mufold_betaturn.errors import InputError
 from mufold_betaturn.predictor import Predictor
-from mufold_betaturn.sequences import Protein, ProteinReader, Rejection, typed_name
+from mufold_betaturn.sequences import Protein, ProteinReader, typed_name
 from mufold_betaturn.sequences.fasta import read_records
 from mufold_betaturn.text import STDIN, name_of
 from mufold_betaturn.turns import Prediction
 
 Item = TypeVar("Item")
-
-_SOME_FAILED = 3
-
-log = logging.getLogger(__name__)
-
-
-class NothingToPredictError(InputError):
-    pass
-
-
-class Failures:
-    """Names each record without a result, and sets the exit status."""
-
-    def __init__(self) -> None:
-        self.count = 0
-        self.on_rejection: Callable[[Rejection], None] = lambda record: None
-
-    def add(self, record: Rejection) -> None:
-        self.count += record.failed
-        level = logging.ERROR if record.failed else logging.WARNING
-        log.log(level, "%s", record, extra={"kind": record.cause})
-        self.on_rejection(record)
-
-    def exit(self) -> None:
-        if self.count:
-            raise click.exceptions.Exit(_SOME_FAILED)
 
 
 class Inputs(Failures):
@@ -93,9 +66,7 @@ class Inputs(Failures):
         for first in items:
             return chain([first], items)
         names = ", ".join([*map(name_of, self.files), *["the typed text"] * bool(self._typed)])
-        raise NothingToPredictError(
-            f"No protein could be predicted from {names}, for the reasons above."
-        )
+        raise NoResultError(f"No protein could be predicted from {names}, for the reasons above.")
 
     def _size(self) -> int | None:
         """The residues to expect, for a progress bar. Counting reads the files once more."""

@@ -1,6 +1,8 @@
 """Options that several commands share."""
 
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -30,6 +32,14 @@ failures = click.option(
     metavar="FILE",
     help="List the id and cause of each record without a result here.",
 )
+min_plddt = click.option(
+    "--min-plddt",
+    type=click.FloatRange(0, 100),
+    default=70,
+    show_default=True,
+    metavar="N",
+    help="In a predicted structure, residues with a lower pLDDT get no labels.",
+)
 threads = click.option(
     "--threads",
     type=click.IntRange(min=1),
@@ -37,6 +47,11 @@ threads = click.option(
     help="CPUs to use.  [default: all that the process may use]",
 )
 quiet = click.option("-q", "--quiet", is_flag=True, help="Show only warnings and errors.")
+
+
+def format_choice(names: Iterable[str]) -> Callable[[Any], Any]:
+    default = "[default: by the output's extension, else tsv]"
+    return click.option("--format", "format_name", type=click.Choice(list(names)), help=default)
 
 
 def variable(name: str) -> str:

@@ -1,20 +1,17 @@
 from __future__ import annotations
 
 import math
-import os
-from contextlib import ExitStack
 from pathlib import Path
 
 import click
 
 from mufold_betaturn.cli import options
-from mufold_betaturn.cli.destination import STDOUT, check_outputs, format_suffix, open_destination
+from mufold_betaturn.cli.destination import check_outputs, format_suffix, open_destination
 from mufold_betaturn.cli.engine import Engine, about, with_engine
-from mufold_betaturn.cli.inputs import Inputs, NothingToPredictError
-from mufold_betaturn.cli.terminal import Terminal, printable
+from mufold_betaturn.cli.inputs import Inputs
+from mufold_betaturn.cli.terminal import Terminal
 from mufold_betaturn.output import WRITERS, Options
 from mufold_betaturn.output.rows import FIELDS
-from mufold_betaturn.output.tsv import as_text
 
 
 @click.command()
@@ -28,12 +25,7 @@ from mufold_betaturn.output.tsv import as_text
     show_default=True,
     help="A row for each residue, or for each turn. JSON holds both.",
 )
-@click.option(
-    "--format",
-    "format_name",
-    type=click.Choice(list(WRITERS)),
-    help="[default: by the output's extension, else tsv]",
-)
+@options.format_choice(WRITERS)
 @click.option("--all", "all_windows", is_flag=True, help="List every window, not only the turns.")
 @click.option(
     "--threshold",
@@ -73,24 +65,14 @@ def predict(
     _check_usage(inputs, output, failures, threshold)
     writer = WRITERS.get(format_name or format_suffix(output), WRITERS["tsv"])
     inputs.check()
-    with Terminal(quiet=quiet) as terminal, ExitStack() as report:
-        write_failure = report.enter_context(open_destination(failures or Path(os.devnull)))
-        write_failure("id\tcause\n")
-        inputs.on_rejection = lambda record: write_failure(
-            f"{as_text(record.id)}\t{printable(record.cause)}\n"
-        )
-        try:
-            proteins = inputs.proteins()
-            with open_destination(output) as write:
-                predictor = engine.start(terminal, threshold)
-                with inputs.predicted(proteins, predictor, terminal) as predictions:
-                    if output == STDOUT and os.isatty(1):
-                        terminal.hide_bars()
-                    for text in writer(predictions, Options(level, all_windows, about(predictor))):
-                        write(text)
-        except NothingToPredictError:
-            report.close()  # The list of failures is whole, and is wanted most of all now.
-            raise
+    with Terminal(quiet=quiet) as terminal, inputs.listed_in(failures):
+        proteins = inputs.proteins()
+        with open_destination(output) as write:
+            predictor = engine.start(terminal, threshold)
+            with inputs.predicted(proteins, predictor, terminal) as predictions:
+                terminal.make_way_for(output)
+                for text in writer(predictions, Options(level, all_windows, about(predictor))):
+                    write(text)
     inputs.exit()
 
 

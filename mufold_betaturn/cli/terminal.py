@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import logging
+import os
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rich.console import Console
 
+from mufold_betaturn.cli.destination import STDOUT
 from mufold_betaturn.progress import Advance
+from mufold_betaturn.runtime.litert import muted_stderr
 from mufold_betaturn.turns import Prediction
 
 if TYPE_CHECKING:
@@ -30,6 +34,17 @@ def counted(predictions: Iterable[Prediction], advance: Advance) -> Iterator[Pre
     for prediction in predictions:
         advance(len(prediction.sequence))
         yield prediction
+
+
+def load_tensorflow(threads: int | None) -> None:
+    """Imports it within the thread limit, and without its log lines."""
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    if threads:
+        for variable in ("TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS", "NPROC"):
+            os.environ[variable] = str(threads)
+    with muted_stderr():
+        import keras  # noqa: F401
+    logging.getLogger("tensorflow").setLevel(logging.ERROR)
 
 
 class Terminal(logging.Handler):
@@ -83,11 +98,11 @@ class Terminal(logging.Handler):
             if not any(other.visible for other in bars.tasks):
                 bars.stop()
 
-    def hide_bars(self) -> None:
-        """For good, since they would be drawn over results on the same terminal."""
-        if self.shows_bars:
+    def make_way_for(self, output: Path) -> None:
+        """Ends the bars if results are about to appear on the terminal."""
+        if self.shows_bars and output == STDOUT and os.isatty(1):
             self._bars.stop()
-        self.shows_bars = False
+            self.shows_bars = False
 
     @cached_property
     def _bars(self) -> Progress:

@@ -1,20 +1,17 @@
 from __future__ import annotations
 
 import logging
-import os
 from pathlib import Path
+from typing import Any
 
 import click
-import msgspec
 from msgspec.structs import replace
 
 from mufold_betaturn.cli import options
-from mufold_betaturn.cli.terminal import Terminal
-from mufold_betaturn.errors import InputError
-from mufold_betaturn.runtime.litert import muted_stderr
-from mufold_betaturn.runtime.manifest import Recipe, Schedule
-from mufold_betaturn.runtime.model import DEFAULT_MODEL, bundled_models, load_model
-from mufold_betaturn.text import read_lines
+from mufold_betaturn.cli.terminal import Terminal, load_tensorflow
+from mufold_betaturn.output.style import label
+from mufold_betaturn.runtime.manifest import Schedule
+from mufold_betaturn.runtime.model import DEFAULT_MODEL
 
 log = logging.getLogger(__name__)
 
@@ -23,20 +20,25 @@ log = logging.getLogger(__name__)
 @click.argument("data")
 @click.option(
     "--valid",
-    required=True,
     metavar="DATA",
     help="Labelled chains that choose the epoch, the calibration and the thresholds.",
 )
 @click.option(
     "-o", "--output", required=True, type=options.PATH, metavar="DIR", help="The new model folder."
 )
+@click.option("--from", "start", metavar="NAME|DIR", help="Adapt this model's weights.")
 @click.option(
     "--recipe",
     "recipe_name",
-    default=DEFAULT_MODEL,
-    show_default=True,
     metavar="NAME|DIR|FILE",
-    help="Use the settings (not the weights) of this model, or those in a JSON file.",
+    help="Use the settings (not the weights) of this model, or those in a JSON file.  "
+    f"[default: {DEFAULT_MODEL}]",
+)
+@click.option(
+    "--folds",
+    type=click.IntRange(2, 100),
+    metavar="N",
+    help="Cross-validate by family: train N models, and score each on the fold that it left out.",
 )
 @click.option(
     "--profiles",
@@ -58,9 +60,11 @@ log = logging.getLogger(__name__)
 @options.quiet
 def train(
     data: str,
-    valid: str,
+    valid: str | None,
     output: Path,
-    recipe_name: str,
+    start: str | None,
+    recipe_name: str | None,
+    folds: int | None,
     profile_files: tuple[Path, ...],
     epochs: int | None,
     type_epochs: int | None,
@@ -73,8 +77,13 @@ def train(
 
     Options that are not given come from the recipe. After an interruption, the same command
     carries on from the last finished epoch.
-    """
 
+    \b
+    Examples:
+      mufold-betaturn train train.jsonl.gz --valid valid.jsonl.gz --from standard -o mine
+      mufold-betaturn train all.jsonl.gz --folds 5 -o five
+    """
+    from mufold_betaturn.training import recipes
     from mufold_betaturn.training.chains import DataSet
     from mufold_betaturn.training.profiles import read_profiles
 
@@ -82,7 +91,11 @@ def train(
         balanced = schedule.balanced if balance is None else balance in (name, "both")
         return replace(schedule, epochs=epochs or schedule.epochs, balanced=balanced)
 
-    recipe = _read_recipe(recipe_name)
+    if start and recipe_name:
+        raise click.UsageError("--from takes its settings from that model. Leave out --recipe.")
+    if not valid and not folds:
+        raise click.UsageError("Give --valid DATA, which `dataset --valid` makes, or --folds N.")
+    recipe = recipes.adapting(start) if start else recipes.read_recipe(recipe_name or DEFAULT_MODEL)
     recipe = replace(
         recipe,
         two_class=adjusted(recipe.two_class, "two-class", epochs),
@@ -91,34 +104,27 @@ def train(
     )
     if profile_files and not recipe.external:
         raise click.UsageError("This recipe reads no profile. Add --recipe paper.")
-    train_set, valid_set = DataSet.read(data), DataSet.read(valid)
-    profiles = read_profiles(profile_files, train_set.chains + valid_set.chains)
+    train_set, valid_set = DataSet.read(data), DataSet.read(valid) if valid else None
+    chains = train_set.chains + (valid_set.chains if valid_set else [])
     with Terminal(quiet=quiet) as terminal:
-        os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-        if threads:
-            os.environ["TF_NUM_INTRAOP_THREADS"] = os.environ["NPROC"] = str(threads)
-        with muted_stderr():
-            from mufold_betaturn.training import trainer
-        logging.getLogger("tensorflow").setLevel(logging.ERROR)
+        settings: dict[str, Any] = {"threads": threads, "progress": terminal.progress}
+        settings["profiles"] = read_profiles(profile_files, chains)
+        load_tensorflow(threads)
+        from mufold_betaturn.training import cross_validation, trainer
 
-        trainer.train(
-            train_set,
-            valid_set,
-            output,
-            recipe,
-            profiles=profiles,
-            threads=threads,
-            progress=terminal.progress,
-        )
-        log.info("Done. Use it with --model %s", output.absolute())
+        if folds:
+            figures = cross_validation.cross_validate(
+                train_set, valid_set, folds, output, recipe, **settings
+            )
+            _print_summary(figures["summary"])
+            log.info("Done. Each fold's model and figures are in %s", output.absolute())
+        elif valid_set:
+            trainer.train(train_set, valid_set, output, recipe, **settings)
+            log.info("Done. Use it with --model %s", output.absolute())
 
 
-def _read_recipe(name: str) -> Recipe:
-    if name in bundled_models() or not Path(name).is_file():
-        return load_model(name).manifest.recipe
-    try:
-        return msgspec.json.decode("\n".join(read_lines(name)), type=Recipe)
-    except msgspec.DecodeError as error:
-        raise InputError(
-            f"{name} is no recipe: {error}. Start from the `recipe` in a model's manifest.json."
-        ) from error
+def _print_summary(summary: dict[str, dict[str, float]]) -> None:
+    click.echo(f"{'MCC':<10}{'Mean':>7}{'SD':>7}{'Folds':>7}")
+    for name, row in summary.items():
+        title = name.title() if name.islower() else f"Type {label(name)}"
+        click.echo(f"{title:<10}{row['mean']:7.3f}{row['sd']:7.3f}{row['folds']:7}")

@@ -19,9 +19,13 @@ def json_lines(predictions: Iterable[Prediction], options: Options) -> Iterator[
 
 
 def json_document(predictions: Iterable[Prediction], options: Options) -> Iterator[str]:
+    return document((_protein(prediction, options) for prediction in predictions), options)
+
+
+def document(proteins: Iterable[str], options: Options) -> Iterator[str]:
     yield json.dumps({**options.about, "proteins": []}).removesuffix("]}")
-    for number, prediction in enumerate(predictions):
-        yield (",\n" if number else "\n") + _protein(prediction, options)
+    for number, protein in enumerate(proteins):
+        yield (",\n" if number else "\n") + protein
     yield "\n]}\n"
 
 

@@ -76,6 +76,8 @@ class Recipe(_Section, frozen=True):
     seed: Annotated[int, Meta(ge=0)] = 0
     # What is UNSET is left out of the manifest, and so of the checksum that names the model.
     stand_ins: StandIns | UnsetType = UNSET
+    start: str | UnsetType = UNSET
+    """A model whose weights are adapted, in place of random ones. Its stand-ins are kept."""
 
     def __post_init__(self) -> None:
         read = set(self.architecture.feature_filters)

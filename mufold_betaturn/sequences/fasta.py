@@ -19,7 +19,7 @@ _EDGES = " \t\xa0\ufeff\u200b\x00\x1a"
 _COMMENTS = (";", "#")
 _MAX_TITLE_LINES = 10_000
 _CONVERT = "Convert it to FASTA, for example with Biopython's SeqIO.convert."
-_STRUCTURE = "Give its sequence as FASTA, which the PDB offers beside each entry."
+_STRUCTURE = "Use `assign` for its turns, or `assign --format fasta` for its sequences."
 _PLAIN_TEXT = "Save the sequences as plain text, each under a line that starts with '>'."
 # Matched against each line down to the first header.
 _OTHER_FORMATS = [

@@ -61,12 +61,27 @@ class Rejection:
         return f"{place}{self.id} {'failed' if self.failed else 'was left out'}: {self.cause}."
 
 
+class UniqueIds:
+    def __init__(self) -> None:
+        self._last_suffix: dict[str, int] = {}
+
+    def claim(self, wanted: str) -> str:
+        name = wanted
+        while name in self._last_suffix:
+            self._last_suffix[wanted] += 1
+            name = f"{wanted}~{self._last_suffix[wanted]}"
+        self._last_suffix[name] = 1
+        if name != wanted:
+            log.warning("The id %s is repeated: this record becomes %s.", wanted, name)
+        return name
+
+
 class ProteinReader:
     """Reads the inputs of one run, so that ids are unique across them and notices come once."""
 
     def __init__(self, *, all_protein: bool = False) -> None:
         self._all_protein = all_protein
-        self._last_suffix: dict[str, int] = {}
+        self._ids = UniqueIds()
         self._noticed: set[str] = set()
 
     def read(self, source: Source) -> Iterator[Protein | Rejection]:
@@ -85,7 +100,7 @@ class ProteinReader:
         if _A3M_ANNOTATION.fullmatch(given):
             self._notice("A3M annotations such as ss_pred are no proteins, and are passed over.")
             return
-        name = self._claim(given)
+        name = self._ids.claim(given)
         if _UNDECODED in header:
             self._notice(f"Header text that is not UTF-8 reads as {_UNDECODED}. Save as UTF-8.")
 
@@ -118,18 +133,8 @@ class ProteinReader:
                 )
                 if cleaned.mixed_case:
                     self._notice("Lower-case letters in a peptide are read as L-residues, not D.")
-            chain_name = self._claim(f"{name}:{number}") if len(cleaned.chains) > 1 else name
+            chain_name = self._ids.claim(f"{name}:{number}") if len(cleaned.chains) > 1 else name
             yield Protein(chain_name, chain, header, file)
-
-    def _claim(self, wanted: str) -> str:
-        name = wanted
-        while name in self._last_suffix:
-            self._last_suffix[wanted] += 1
-            name = f"{wanted}~{self._last_suffix[wanted]}"
-        self._last_suffix[name] = 1
-        if name != wanted:
-            log.warning("The id %s is repeated: this record becomes %s.", wanted, name)
-        return name
 
     def _notice(self, message: str) -> None:
         if message not in self._noticed:

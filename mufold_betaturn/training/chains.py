@@ -15,6 +15,7 @@ from mufold_betaturn.features.frag1d import SHAPES
 from mufold_betaturn.features.ss8 import STATES
 from mufold_betaturn.runtime.manifest import DataSummary
 from mufold_betaturn.sequences.residues import MAX_RESIDUES
+from mufold_betaturn.structures.files import looks_like_structures
 from mufold_betaturn.text import Source, name_of, read_lines
 from mufold_betaturn.turns import TURN_LENGTH
 
@@ -103,6 +104,8 @@ def folds_of(chains: Sequence[Chain], count: int) -> list[int]:
 
 def read_chains(source: Source) -> list[Chain]:
     name, chains = name_of(source), []
+    if looks_like_structures(source):
+        raise InputError(f"{name} is no set of labelled chains. `dataset` makes one of structures.")
     for number, line in enumerate(read_lines(source), 1):
         if not (line := line.lstrip("\ufeff").strip()):
             continue

@@ -30,7 +30,7 @@ def evaluate(pairs: Iterable[tuple[Chain, Prediction]]) -> dict[str, Any]:
         chain_of.append(np.full(known.sum(), number))
 
     if not any(map(len, windows)):
-        raise InputError("No labelled chain could be predicted, for the reasons above.")
+        raise InputError("There is no chain with both a prediction and a labelled window.")
 
     window_rows, true_type = Level.join(windows), np.concatenate(turn_type)
     is_turn = true_type != UNKNOWN

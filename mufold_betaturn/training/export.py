@@ -6,24 +6,31 @@ from pathlib import Path
 
 import keras
 import numpy as np
-from safetensors.numpy import save
+from safetensors.numpy import load, save
 
 from mufold_betaturn.features import MASK
 from mufold_betaturn.networks import deepdin
 from mufold_betaturn.networks.layers import EPSILON, Convolution, Logits, Reading
 from mufold_betaturn.runtime.graph import LENGTH, Graph, Tensor
+from mufold_betaturn.runtime.model import Model
 from mufold_betaturn.training.targets import Task
 
 
 def export(network: keras.Model, task: Task, folder: Path) -> None:
-    weights = {
-        f"{layer.name}/{variable.name}": variable.numpy()
-        for layer in network.layers
-        for variable in layer.weights
-    }
+    weights = {name: variable.numpy() for name, variable in _variables(network).items()}
     (folder / f"{task.name}.safetensors").write_bytes(save(weights))
     graph = Graph(int8=False)
     graph.save(folder / f"{task.name}.tflite", _translate(network, task, graph))
+
+
+def restore(network: keras.Model, model: Model, name: str) -> None:
+    weights = load(model.read(f"{name}.safetensors"))
+    for key, variable in _variables(network).items():
+        variable.assign(weights[key])
+
+
+def _variables(network: keras.Model) -> dict[str, keras.Variable]:
+    return {f"{layer.name}/{v.name}": v for layer in network.layers for v in layer.weights}
 
 
 def _translate(network: keras.Model, task: Task, graph: Graph) -> list[Tensor]:

@@ -84,14 +84,28 @@ class Fitter:
             reading.centre.assign(values.mean(axis=0))
             reading.scale.assign(is_taught * (values.var(axis=0) + EPSILON) ** -0.5)
 
-    def fit(self, task: Task, schedule: Schedule, data: TrainingData, checkpoint: Path) -> None:
-        """Trains on from the present weights, or resumes from `checkpoint`."""
+    def fit(
+        self,
+        task: Task,
+        schedule: Schedule,
+        data: TrainingData,
+        checkpoint: Path,
+        *,
+        is_trained: bool = False,
+    ) -> None:
+        """Trains on from the present weights, or resumes from `checkpoint`.
+
+        Weights that `is_trained` vouches for are kept if no epoch does better.
+        """
         for variable in self._optimiser.variables:
             variable.assign(ops.zeros_like(variable))
         self._optimiser.weight_decay.assign(schedule.weight_decay)
         state = Checkpoint([*self.network.variables, *self._optimiser.variables], checkpoint)
         if state.epochs_done:
             log.info("Resuming the %s network after epoch %d.", task.name, state.epochs_done)
+        elif is_trained:
+            state.offer(loss := self.loss(task, data.valid), self.network.get_weights())
+            log.info("%s, before training: validation loss %.4f", task.name, loss)
         size, weights = schedule.batch_windows, _loss_weights(task, schedule, data.train)
 
         def read(batch: list[Window]) -> tuple[Arrays, Arrays]:

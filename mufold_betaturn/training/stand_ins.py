@@ -14,6 +14,8 @@ from mufold_betaturn.features.one_hot import one_hot
 from mufold_betaturn.features.stand_ins import stand_ins
 from mufold_betaturn.networks.heads import FREQUENCIES, STAND_IN_HEADS, Floats, Head
 from mufold_betaturn.runtime.manifest import StandIns
+from mufold_betaturn.runtime.model import Model
+from mufold_betaturn.runtime.scorer import Scorer
 from mufold_betaturn.training.batches import Example, all_labels
 from mufold_betaturn.training.export import export
 from mufold_betaturn.training.fitting import Fitter, TrainingData
@@ -59,6 +61,18 @@ def fit_stand_ins(
         train += _supplied(held_out, [fitter.logits(task, held_out)])
         of_valid.append(fitter.logits(task, valid))
     return TrainingData(train, list(_supplied(valid, of_valid)), from_any_source)
+
+
+def keep_stand_ins(scorer: Scorer, model: Model, data: TrainingData, folder: Path) -> TrainingData:
+    """For adapting a model: its stand-ins are copied as they are."""
+    for name in model.manifest.files:
+        if name.startswith(STAND_IN.name):
+            (folder / Path(name).name).write_bytes(model.read(name))
+    train, valid = (
+        [replace(e, supplied=stand_ins(scorer.stand_in_logits(e))) for e in examples]
+        for examples in (data.train, data.valid)
+    )
+    return TrainingData(train, valid, from_any_source)
 
 
 def from_any_source(example: Example, generator: np.random.Generator) -> Example:

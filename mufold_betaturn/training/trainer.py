@@ -23,7 +23,7 @@ from mufold_betaturn.training import calibration, stand_ins
 from mufold_betaturn.training.batches import Example, all_labels, examples_of
 from mufold_betaturn.training.chains import DataSet, folds_of
 from mufold_betaturn.training.embedding_cache import filled_cache
-from mufold_betaturn.training.export import export
+from mufold_betaturn.training.export import export, restore
 from mufold_betaturn.training.fitting import Fitter, TrainingData
 from mufold_betaturn.training.targets import NINE_CLASS, TWO_CLASS
 
@@ -52,8 +52,9 @@ def train(
         teacher and teacher.sha256,
         recipe.seed,
     ]
-    workshop = _Workshop(folder, history)
-    run = _Run(recipe, workshop, usable_cpus(threads), progress)
+    start = _start_of(recipe)
+    workshop = _Workshop(folder, [*history, start and start.sha256])
+    run = _Run(recipe, start, workshop, usable_cpus(threads), progress)
     data = run.prepare(train_set, valid_set, profiles)
     if teacher:
         teach(teacher, data.train, run.threads, progress)
@@ -120,25 +121,26 @@ class _Workshop:
 
 class _Run:
     def __init__(
-        self, recipe: Recipe, workshop: _Workshop, threads: int, progress: Progress
+        self,
+        recipe: Recipe,
+        start: Model | None,
+        workshop: _Workshop,
+        threads: int,
+        progress: Progress,
     ) -> None:
-        self.recipe, self.workshop, self.threads, self.progress = (
-            recipe,
-            workshop,
-            threads,
-            progress,
-        )
+        self.recipe, self.start, self.workshop = recipe, start, workshop
+        self.threads, self.progress = threads, progress
 
     def prepare(
         self, train_set: DataSet, valid_set: DataSet, profiles: Mapping[str, Floats]
     ) -> TrainingData:
         """The examples, with every feature at hand."""
         recipe, settings = self.recipe, self.recipe.stand_ins
-        count = 1 if settings is UNSET else settings.folds
+        count = 1 if settings is UNSET or self.start else settings.folds
         placed = list(zip(train_set.chains, folds_of(train_set.chains, count), strict=True))
         folds = [examples_of((c for c, at in placed if at == n), profiles) for n in range(count)]
         data = TrainingData(list(chain(*folds)), examples_of(valid_set.chains, profiles))
-        if settings is not UNSET:
+        if settings is not UNSET and not self.start:
             stand_ins.check_labels(data.train)
         self.workshop.open()
         self.embed = filled_cache(
@@ -146,6 +148,9 @@ class _Run:
         )
         if settings is UNSET:
             return data
+        if self.start:
+            scorer = Scorer(self.start, self.embed)
+            return stand_ins.keep_stand_ins(scorer, self.start, data, self.workshop.draft)
         features = Features(settings.architecture, recipe.encoder, self.embed)
         return stand_ins.fit_stand_ins(
             Fitter(settings.architecture, features, STAND_IN_HEADS, recipe.seed, self.progress),
@@ -161,15 +166,30 @@ class _Run:
         recipe = self.recipe
         features = Features(recipe.architecture, recipe.encoder, self.embed)
         fitter = Fitter(recipe.architecture, features, TWO_CLASS.heads, recipe.seed, self.progress)
-        fitter.standardise(data)
+        if not self.start:
+            fitter.standardise(data)
         logits: dict[Head, Floats] = {}
-        # The nine-class network starts from the weights that the two-class network ends with.
+        # A new nine-class network starts from the weights that the two-class network ends with.
         for task, schedule in ((TWO_CLASS, recipe.two_class), (NINE_CLASS, recipe.nine_class)):
             checkpoint = self.workshop.checkpoint(task.name, recipe.architecture, schedule)
-            fitter.fit(task, schedule, data, checkpoint)
+            if self.start:
+                restore(fitter.network, self.start, task.name)
+            fitter.fit(task, schedule, data, checkpoint, is_trained=self.start is not None)
             export(fitter.network, task, self.workshop.draft)
             logits |= fitter.all_logits(task, data.valid)
         return logits
+
+
+def _start_of(recipe: Recipe) -> Model | None:
+    if recipe.start is UNSET:
+        return None
+    start = load_model(recipe.start)
+    own, theirs = (
+        (r.architecture, r.encoder, r.stand_ins) for r in (recipe, start.manifest.recipe)
+    )
+    if own != theirs:
+        raise BetaTurnError(f"The recipe's networks differ from those of its start, {start.name}.")
+    return start
 
 
 def _digest(profiles: Mapping[str, Floats]) -> dict[str, str]:

@@ -22,7 +22,7 @@ _LOG_BYTES, _LOG_LINES = 600, 5
 class Runner:
     """Shared by the threads of one run."""
 
-    def __init__(self, timeout: float) -> None:
+    def __init__(self, timeout: float | None) -> None:
         self._timeout = timeout
         self._lock = threading.Lock()
         self._running: set[subprocess.Popen[bytes]] = set()
@@ -61,8 +61,8 @@ class Runner:
             self._running.add(process)
         try:
             status = process.wait(self._timeout)
-        except subprocess.TimeoutExpired:
-            raise FeatureError(f"{name} ran for over {self._timeout:g} s (--timeout)") from None
+        except subprocess.TimeoutExpired as error:
+            raise FeatureError(f"{name} ran for over {error.timeout:g} s (--timeout)") from None
         finally:
             with self._lock:
                 self._running.remove(process)

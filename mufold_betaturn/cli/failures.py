@@ -1,0 +1,53 @@
+"""An account of the records or files that gave no result."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import click
+
+from mufold_betaturn.cli.destination import open_destination
+from mufold_betaturn.cli.terminal import printable
+from mufold_betaturn.errors import InputError
+from mufold_betaturn.output.tsv import as_text
+from mufold_betaturn.sequences import Rejection
+
+_SOME_FAILED = 3
+
+log = logging.getLogger(__name__)
+
+
+class NoResultError(InputError):
+    """Every record was read, and none gave a result."""
+
+
+class Failures:
+    def __init__(self) -> None:
+        self._count = 0
+        self._write: Callable[[str], None] = lambda text: None
+
+    def add(self, record: Rejection) -> None:
+        self._count += record.failed
+        level = logging.ERROR if record.failed else logging.WARNING
+        kind = record.cause.rpartition(" has ")[2]  # Without the name of the file.
+        log.log(level, "%s", record, extra={"kind": kind})
+        self._write(f"{as_text(record.id)}\t{as_text(printable(record.cause))}\n")
+
+    @contextmanager
+    def listed_in(self, path: Path | None) -> Iterator[None]:
+        with ExitStack() as stack:
+            if path:
+                self._write = stack.enter_context(open_destination(path))
+                self._write("id\tcause\n")
+            try:
+                yield
+            except NoResultError:
+                stack.close()  # The list is whole, and is wanted most of all now.
+                raise
+
+    def exit(self) -> None:
+        if self._count:
+            raise click.exceptions.Exit(_SOME_FAILED)
