@@ -6,24 +6,22 @@ import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
-from itertools import chain, islice
+from itertools import chain
 from typing import TYPE_CHECKING
 
-import numpy as np
-
+from mufold_betaturn.calls import Caller
 from mufold_betaturn.errors import FeatureError, ModelError
 from mufold_betaturn.features import Compute, Piece
-from mufold_betaturn.features.alphabet import UNKNOWN, encode
 from mufold_betaturn.features.sources import Sources
 from mufold_betaturn.features.sources.supply import Supplied, Supply
 from mufold_betaturn.progress import Progress, no_progress
 from mufold_betaturn.runtime.litert import BACKEND
 from mufold_betaturn.runtime.model import DEFAULT_MODEL, DEFAULT_WITH_SOURCES, load_model
-from mufold_betaturn.runtime.scorer import Scores, start_scorers
+from mufold_betaturn.runtime.scorer import start_scorers
 from mufold_betaturn.runtime.workers import usable_cpus
 from mufold_betaturn.sequences import Protein, Rejection, as_protein
-from mufold_betaturn.turns import TURN_LENGTH, Level, Prediction, covered, reaches
-from mufold_betaturn.windows import cross_fade, split
+from mufold_betaturn.turns import Prediction
+from mufold_betaturn.windows import split
 
 if TYPE_CHECKING:
     from mufold_betaturn.sequences import SequenceLike
@@ -65,7 +63,7 @@ class Predictor:
             if not sources.suit(external):
                 raise ValueError(f"the model {self.model.name} cannot use these sources")
             self.supply = Supply(sources, external)
-            self._scorers = start_scorers(
+            self.scorers = start_scorers(
                 self.model, self.supply.supplied, self.threads, progress, embeddings
             )
         except OSError as error:
@@ -73,6 +71,7 @@ class Predictor:
         own = self.model.manifest.thresholds
         self.turn_threshold = own.turn if threshold is None else threshold
         self.residue_threshold = own.residue if threshold is None else None
+        self.call = Caller(self.turn_threshold, self.residue_threshold)
 
     def predict(self, sequence: SequenceLike) -> Prediction:
         """Takes one chain: a string, a Biopython `Seq` or `SeqRecord`, or a `Protein`."""
@@ -108,45 +107,11 @@ class Predictor:
                     started.append(outcome)
                     yield from _pieces(outcome)
 
-        with closing(outcomes), closing(self._scorers.map(pieces())) as stream:
+        with closing(outcomes), closing(self.scorers.map(pieces())) as stream:
             # Each turn of the loop takes all the pieces of one protein from the stream.
             for first in stream:
-                yield self._joined(started.popleft(), chain([first], stream))
-
-    def _joined(self, supplied: Supplied, scores: Iterator[Scores]) -> Prediction:
-        protein = supplied.protein
-        levels = [self._levels(offset, segment, scores) for offset, segment in protein.segments]
-        residues, windows = map(Level.join, zip(*levels, strict=True))
-        return Prediction(
-            protein.id,
-            protein.header,
-            protein.file,
-            protein.sequence,
-            residues,
-            windows,
-            dict(supplied.origins),
-        )
-
-    def _levels(self, offset: int, segment: str, scores: Iterator[Scores]) -> tuple[Level, Level]:
-        pieces = split(len(segment))
-        of_residues, of_windows = zip(*islice(scores, len(pieces)), strict=True)
-        residues, windows = cross_fade(pieces, of_residues), cross_fade(pieces, of_windows)
-
-        # Four unknown residues are no turn, and neither is a residue with no other window.
-        known = encode(segment) != UNKNOWN
-        possible = np.any([known[i : i + len(windows)] for i in range(TURN_LENGTH)], axis=0)
-        windows[~possible] = 0
-        residues[~covered(possible, len(segment))] = 0
-
-        is_turn = reaches(windows[:, 0], self.turn_threshold)
-        in_turn = covered(is_turn, len(segment))
-        if self.residue_threshold is not None:
-            in_turn |= reaches(residues[:, 0], self.residue_threshold)
-        positions = np.arange(offset + 1, offset + len(segment) + 1)
-        return (
-            Level(positions, residues[:, 0], residues[:, 1:], in_turn),
-            Level(positions[: len(windows)], windows[:, 0], windows[:, 1:], is_turn),
-        )
+                supplied = started.popleft()
+                yield self.call(supplied.protein, chain([first], stream), supplied.origins)
 
 
 def _pieces(supplied: Supplied) -> Iterator[Piece]:

@@ -25,6 +25,11 @@ def name_of(source: Source) -> str:
     return "standard input" if source == STDIN else os.fspath(source)
 
 
+def printable(text: str) -> str:
+    """Keeps control characters in users' text from steering a terminal."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
 def read_lines(source: Source) -> Iterator[str]:
     """The lines without their endings. Text is UTF-8, unless a byte-order mark says UTF-16."""
     if source != STDIN and Path(source).is_dir():

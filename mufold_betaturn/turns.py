@@ -11,6 +11,9 @@ from numpy.typing import NDArray
 TYPES = ("I", "Ip", "II", "IIp", "IV", "VIa1", "VIa2", "VIb", "VIII")
 TURN_LENGTH = 4
 
+Region = tuple[int, int]
+"""The first and the last position, from 1."""
+
 
 @dataclass(frozen=True)
 class Turn:
@@ -70,6 +73,8 @@ class Prediction:
     windows: Level
     features: dict[str, str] = field(default_factory=dict)
     """Where each external feature came from, for a model that reads them."""
+    threshold: float | None = None
+    """From which probability on a window was called."""
 
     @property
     def turns(self) -> list[Turn]:
@@ -88,6 +93,12 @@ class Prediction:
                 called.position.tolist(), called.p_turn.tolist(), called.p_types, strict=True
             )
         ]
+
+    def _repr_png_(self) -> bytes:
+        """How a notebook shows it."""
+        from mufold_betaturn.output.figure import figure, picture
+
+        return picture(figure(self), "png", dots_per_inch=110)
 
     def __repr__(self) -> str:
         turns = self.windows.called.sum()

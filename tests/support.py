@@ -5,12 +5,14 @@ import hashlib
 import io
 import json
 import os
+import pty
 import random
 import shutil
 import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -70,6 +72,21 @@ def run(*arguments, status=0, **options):
     assert result.returncode == status, result.stderr
     assert "Traceback" not in result.stderr
     return result
+
+
+def on_a_terminal(*arguments, stream="stdout", **options):
+    """What the command shows on a terminal that gets one of its streams."""
+    screen, terminal = pty.openpty()
+    streams = {"stdout": subprocess.DEVNULL, stream: terminal}
+    with subprocess.Popen([*COMMAND, *map(str, arguments)], **streams, **options) as process:
+        os.close(terminal)
+        shown = b""
+        with suppress(OSError):
+            while chunk := os.read(screen, 4096):
+                shown += chunk
+    os.close(screen)
+    assert process.returncode == 0
+    return shown.decode()
 
 
 def table(text):

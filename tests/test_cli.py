@@ -1,12 +1,10 @@
 import gzip
 import json
 import os
-import pty
 import shutil
 import signal
 import subprocess
 import time
-from contextlib import suppress
 
 import pytest
 from support import (
@@ -17,6 +15,7 @@ from support import (
     UBIQUITIN,
     environment,
     heed_interrupts,
+    on_a_terminal,
     run,
     table,
 )
@@ -171,21 +170,16 @@ def test_results_stream_and_an_interruption_leaves_no_file(tmp_path, stop):
     assert list(tmp_path.iterdir()) == []
 
 
-def test_a_terminal_gets_a_progress_bar(expected):
-    screen, terminal = pty.openpty()
-    command, settings = [*COMMAND, *LITE, EXAMPLE], environment(TERM="xterm")
-    with subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=terminal, env=settings
-    ) as process:
-        os.close(terminal)
-        shown = b""
-        with suppress(OSError):
-            while chunk := os.read(screen, 4096):
-                shown += chunk
-        assert process.stdout.read().decode() == expected
-    os.close(screen)
-    assert b"Predicting" in shown
-    assert b"100%" in shown
+@pytest.mark.parametrize(
+    ("command", "title"),
+    [(["predict", EXAMPLE], "residues"), (["scan", "-s", "MKLP", "--region", "2"], "variants")],
+)
+def test_a_terminal_gets_a_progress_bar(command, title):
+    shown = on_a_terminal(
+        *command, "--model", "lite", stream="stderr", env=environment(TERM="xterm")
+    )
+    assert f"Predicting {title}" in shown
+    assert "100%" in shown
 
 
 def test_info_says_how_to_get_what_is_missing(tmp_path):

@@ -16,9 +16,11 @@ from mufold_betaturn.cli.download import download
 from mufold_betaturn.cli.evaluate import evaluate
 from mufold_betaturn.cli.info import info
 from mufold_betaturn.cli.predict import predict
-from mufold_betaturn.cli.terminal import printable
+from mufold_betaturn.cli.report import report
+from mufold_betaturn.cli.scan import scan
 from mufold_betaturn.cli.train import train
 from mufold_betaturn.errors import BetaTurnError
+from mufold_betaturn.text import printable
 
 
 class _Commands(click.Group):
@@ -43,7 +45,7 @@ class _Commands(click.Group):
 @click.group(
     "mufold-betaturn",
     cls=_Commands,
-    commands=[predict, assign, dataset, download, info, train, evaluate],
+    commands=[predict, report, scan, assign, dataset, download, info, train, evaluate],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, message="mufold-betaturn %(version)s")

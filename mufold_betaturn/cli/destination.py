@@ -24,6 +24,10 @@ def format_suffix(path: Path) -> str:
     return plain.suffix.lower().removeprefix(".")
 
 
+def is_terminal(path: Path) -> bool:
+    return path == STDOUT and os.isatty(1)
+
+
 def check_outputs(inputs: Sequence[str | Path], outputs: Mapping[str, Path | None]) -> None:
     """Refuses outputs, given by option, that would mislead or would replace another file."""
     given = {option: path for option, path in outputs.items() if path}
@@ -44,8 +48,8 @@ def _is_input(path: Path, source: str | Path) -> bool:
 
 
 @contextmanager
-def open_destination(path: Path) -> Iterator[Callable[[str], None]]:
-    """Yields a function that writes text as UTF-8."""
+def open_destination(path: Path) -> Iterator[Callable[[str | bytes], None]]:
+    """Yields a function that writes bytes, or text as UTF-8."""
     try:
         with ExitStack() as stack:
             if path == STDOUT:
@@ -58,8 +62,10 @@ def open_destination(path: Path) -> Iterator[Callable[[str], None]]:
             if (suffix := path.suffix.lower()) in _COMPRESSIONS:
                 sink = stack.enter_context(xopen(file, "wb", threads=0, format=suffix[1:]))  # type: ignore[arg-type]
 
-            def write(text: str) -> None:
-                sink.write(text.encode(errors="replace"))
+            def write(content: str | bytes) -> None:
+                sink.write(
+                    content.encode(errors="replace") if isinstance(content, str) else content
+                )
                 file.flush()
 
             yield write

@@ -107,6 +107,16 @@ def with_engine(command: Command) -> Command:
     return _decorated(wrapper, [_MODEL, *_SOURCE_OPTIONS, options.threads])
 
 
+def with_model(command: Command) -> Command:
+    """The same for a command that makes up sequences, for which no feature can be supplied."""
+
+    @functools.wraps(command)
+    def wrapper(model: str | None, threads: int | None, **arguments: Any) -> None:
+        command(engine=_engine(model, {}, threads), **arguments)
+
+    return _decorated(wrapper, [_MODEL, options.threads])
+
+
 def with_sources(command: Command) -> Command:
     @functools.wraps(command)
     def wrapper(**arguments: Any) -> None:

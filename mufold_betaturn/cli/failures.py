@@ -10,10 +10,10 @@ from pathlib import Path
 import click
 
 from mufold_betaturn.cli.destination import open_destination
-from mufold_betaturn.cli.terminal import printable
 from mufold_betaturn.errors import InputError
 from mufold_betaturn.output.tsv import as_text
 from mufold_betaturn.sequences import Rejection
+from mufold_betaturn.text import printable
 
 _SOME_FAILED = 3
 

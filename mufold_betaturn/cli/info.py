@@ -10,7 +10,6 @@ import click
 from mufold_betaturn import __version__
 from mufold_betaturn.cli import options
 from mufold_betaturn.cli.engine import with_sources
-from mufold_betaturn.cli.terminal import printable
 from mufold_betaturn.errors import BetaTurnError
 from mufold_betaturn.features.sources import Sources, frag1d, hhsuite
 from mufold_betaturn.features.sources.folder import FeatureFolder
@@ -21,6 +20,7 @@ from mufold_betaturn.runtime.litert import BACKEND
 from mufold_betaturn.runtime.manifest import EXTERNAL
 from mufold_betaturn.runtime.model import DEFAULT_MODEL, Model, bundled_models, load_model
 from mufold_betaturn.runtime.workers import usable_cpus
+from mufold_betaturn.text import printable
 
 _PACKAGES = ("ai-edge-litert", "tensorflow", "keras", "numpy", "biopython")
 

@@ -13,13 +13,16 @@ import click
 
 from mufold_betaturn.cli.failures import Failures, NoResultError
 from mufold_betaturn.cli.terminal import Terminal, counted
+from mufold_betaturn.errors import InputError
 from mufold_betaturn.predictor import Predictor
-from mufold_betaturn.sequences import Protein, ProteinReader, typed_name
+from mufold_betaturn.sequences import Protein, ProteinReader, Rejection, typed_name
 from mufold_betaturn.sequences.fasta import read_records
 from mufold_betaturn.text import STDIN, name_of
 from mufold_betaturn.turns import Prediction
 
 Item = TypeVar("Item")
+
+_IDS_SHOWN = 5
 
 
 class Inputs(Failures):
@@ -42,21 +45,45 @@ class Inputs(Failures):
         """Reads as far as the first, so that a run with none ends before a model is loaded."""
         return self._at_least_one(self._accepted())
 
+    def chosen(self, ids: Sequence[str]) -> Iterator[Protein]:
+        """The proteins with these ids, or all if none is given."""
+        if not ids:
+            return self.proteins()
+        found = []
+        others: list[str] = []
+        for record in self._records():
+            if record.id not in ids:
+                others = [*others, record.id][:_IDS_SHOWN]
+            elif isinstance(record, Protein):
+                found.append(record)
+            else:
+                raise InputError(str(record))
+        if missing := set(ids) - {protein.id for protein in found}:
+            hint = f" The ids begin: {', '.join(others)}." if others else ""
+            raise InputError(f"There is no record {min(missing)}.{hint}")
+        return iter(found)
+
     @contextmanager
     def predicted(
         self, proteins: Iterable[Protein], predictor: Predictor, terminal: Terminal
     ) -> Iterator[Iterator[Prediction]]:
         """Enters once the first prediction is there."""
-        total = self._size() if terminal.shows_bars else None
+        if isinstance(proteins, list):
+            total: int | None = sum(len(protein.sequence) for protein in proteins)
+        else:
+            total = self._size() if terminal.shows_bars else None
         with (
             terminal.progress("Predicting residues", total) as advance,
             closing(predictor.predict_many(proteins, self.add)) as predictions,
         ):
             yield self._at_least_one(counted(predictions, advance))
 
-    def _accepted(self) -> Iterator[Protein]:
+    def _records(self) -> Iterator[Protein | Rejection]:
         typed = (self._reader.typed(typed_name(n), text) for n, text in enumerate(self._typed, 1))
-        for record in chain.from_iterable(chain(typed, map(self._reader.read, self.files))):
+        return chain.from_iterable(chain(typed, map(self._reader.read, self.files)))
+
+    def _accepted(self) -> Iterator[Protein]:
+        for record in self._records():
             if isinstance(record, Protein):
                 yield record
             else:

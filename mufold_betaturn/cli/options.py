@@ -1,5 +1,7 @@
 """Options that several commands share."""
 
+import math
+import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -7,10 +9,41 @@ from typing import Any
 import click
 
 from mufold_betaturn.cli.destination import STDOUT
+from mufold_betaturn.turns import Region
 
 # Files are checked where they are opened: a missing one is a failure, not wrong usage.
 PATH = click.Path(readable=False, path_type=Path)
 
+
+class _Probability(click.FloatRange):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if math.isnan(number := super().convert(value, param, ctx)):
+            self.fail("it must be a number from 0 to 1.", param, ctx)
+        return number
+
+
+class _Region(click.ParamType):  # type: ignore[type-arg]
+    name = "A-B"
+
+    def convert(
+        self, value: str, param: click.Parameter | None, ctx: click.Context | None
+    ) -> Region:
+        match = re.fullmatch(
+            r"(\d{1,9})(?:(?:[-:\N{EN DASH}]|\.\.)(\d{1,9}))?", "".join(value.split())
+        )
+        if not match or not 1 <= int(match[1]) <= int(match[2] or match[1]):
+            self.fail("give the first and the last position, from 1, as in 45-48.", param, ctx)
+        return int(match[1]), int(match[2] or match[1])
+
+
+REGION = _Region()
+
+threshold = click.option(
+    "--threshold",
+    type=_Probability(0, 1),
+    metavar="P",
+    help="Call a window a turn from this probability on.  [default: the model's]",
+)
 fasta_files = click.argument("files", metavar="[FASTA]...", nargs=-1)
 typed = click.option(
     "-s", "--sequence", "typed", multiple=True, help="A typed protein sequence. May be repeated."

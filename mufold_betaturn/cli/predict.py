@@ -1,12 +1,17 @@
 from __future__ import annotations
 
-import math
+import os
 from pathlib import Path
 
 import click
 
 from mufold_betaturn.cli import options
-from mufold_betaturn.cli.destination import check_outputs, format_suffix, open_destination
+from mufold_betaturn.cli.destination import (
+    check_outputs,
+    format_suffix,
+    is_terminal,
+    open_destination,
+)
 from mufold_betaturn.cli.engine import Engine, about, with_engine
 from mufold_betaturn.cli.inputs import Inputs
 from mufold_betaturn.cli.terminal import Terminal
@@ -27,12 +32,7 @@ from mufold_betaturn.output.rows import FIELDS
 )
 @options.format_choice(WRITERS)
 @click.option("--all", "all_windows", is_flag=True, help="List every window, not only the turns.")
-@click.option(
-    "--threshold",
-    type=click.FloatRange(0, 1),
-    metavar="P",
-    help="Call a window a turn from this probability on.  [default: the model's]",
-)
+@options.threshold
 @options.protein
 @options.failures
 @with_engine
@@ -58,12 +58,17 @@ def predict(
     Examples:
       mufold-betaturn predict seqs.fasta -o residues.tsv
       mufold-betaturn predict seqs.fasta --level turn
+      mufold-betaturn predict seqs.fasta --format text
       mufold-betaturn predict -s GEWTYDDATKTFTVTE --model lite
       mufold-betaturn predict seqs.fasta --hhblits-db UniRef30_2023_02
     """
     inputs = Inputs(files, typed, all_protein=protein)
-    _check_usage(inputs, output, failures, threshold)
-    writer = WRITERS.get(format_name or format_suffix(output), WRITERS["tsv"])
+    check_outputs(files, {"--output": output, "--failures": failures})
+    suffix = format_suffix(output)
+    writer = WRITERS.get(format_name or ("gff3" if suffix == "gff" else suffix), WRITERS["tsv"])
+    colour = (
+        is_terminal(output) and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    )
     inputs.check()
     with Terminal(quiet=quiet) as terminal, inputs.listed_in(failures):
         proteins = inputs.proteins()
@@ -71,14 +76,8 @@ def predict(
             predictor = engine.start(terminal, threshold)
             with inputs.predicted(proteins, predictor, terminal) as predictions:
                 terminal.make_way_for(output)
-                for text in writer(predictions, Options(level, all_windows, about(predictor))):
+                for text in writer(
+                    predictions, Options(level, all_windows, about(predictor), colour)
+                ):
                     write(text)
     inputs.exit()
-
-
-def _check_usage(
-    inputs: Inputs, output: Path, failures: Path | None, threshold: float | None
-) -> None:
-    if threshold is not None and math.isnan(threshold):
-        raise click.UsageError("--threshold must be a number from 0 to 1.")
-    check_outputs(inputs.files, {"--output": output, "--failures": failures})

@@ -14,20 +14,16 @@ from typing import TYPE_CHECKING
 
 from rich.console import Console
 
-from mufold_betaturn.cli.destination import STDOUT
+from mufold_betaturn.cli.destination import is_terminal
 from mufold_betaturn.progress import Advance
 from mufold_betaturn.runtime.litert import muted_stderr
+from mufold_betaturn.text import printable
 from mufold_betaturn.turns import Prediction
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
 _SHOWN_OF_A_KIND = 5
-
-
-def printable(text: str) -> str:
-    """Keeps control characters in users' text from steering the terminal."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 def counted(predictions: Iterable[Prediction], advance: Advance) -> Iterator[Prediction]:
@@ -100,7 +96,7 @@ class Terminal(logging.Handler):
 
     def make_way_for(self, output: Path) -> None:
         """Ends the bars if results are about to appear on the terminal."""
-        if self.shows_bars and output == STDOUT and os.isatty(1):
+        if self.shows_bars and is_terminal(output):
             self._bars.stop()
             self.shows_bars = False
 

@@ -26,6 +26,7 @@ class Options:
     all_windows: bool = False
     about: Mapping[str, Any] = field(default_factory=dict)
     """What made the predictions, for formats that have a place for it."""
+    colour: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,9 @@
 """How the types look to people."""
 
+from collections.abc import Iterable
+
+from mufold_betaturn.turns import TURN_LENGTH
+
 # Paul Tol's "muted" scheme, whose nine colours stay apart in each kind of colour blindness.
 COLOURS = {
     "I": "#332288",
@@ -16,6 +20,23 @@ COLOURS = {
 
 def label(turn_type: str) -> str:
     return turn_type.replace("p", "\N{PRIME}")
+
+
+def is_dark(turn_type: str) -> bool:
+    """Whether white text reads better on the type's colour than black."""
+    red, green, blue = rgb(turn_type)
+    return 0.299 * red + 0.587 * green + 0.114 * blue < 125
+
+
+def lanes(starts: Iterable[int], gap: int = 0) -> list[int]:
+    """For each turn in order, the first lane in which it stays `gap` residues from the last."""
+    free_from: list[int] = []
+    found = []
+    for start in starts:
+        lane = next((i for i, free in enumerate(free_from) if free <= start), len(free_from))
+        free_from[lane : lane + 1] = [start + TURN_LENGTH + gap]
+        found.append(lane)
+    return found
 
 
 def rgb(turn_type: str) -> tuple[int, int, int]:
