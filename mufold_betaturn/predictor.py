@@ -15,9 +15,9 @@ from mufold_betaturn.features import Compute, Piece
 from mufold_betaturn.features.sources import Sources
 from mufold_betaturn.features.sources.supply import Supplied, Supply
 from mufold_betaturn.progress import Progress, no_progress
-from mufold_betaturn.runtime.litert import BACKEND
+from mufold_betaturn.runtime.backends import start_scorers
+from mufold_betaturn.runtime.devices import Backend, Device, choose
 from mufold_betaturn.runtime.model import DEFAULT_MODEL, DEFAULT_WITH_SOURCES, load_model
-from mufold_betaturn.runtime.scorer import start_scorers
 from mufold_betaturn.runtime.workers import usable_cpus
 from mufold_betaturn.sequences import Protein, Rejection, as_protein
 from mufold_betaturn.turns import Prediction
@@ -33,8 +33,9 @@ class Predictor:
     `model` is a bundled model's name or a model folder; its encoder, if it has one, is downloaded
     on first use. It is `standard` by default, or `paper` if `sources` names programs or files.
     `threshold` replaces the model's own for windows, and residues are then called only inside
-    called windows. `threads` limits the CPUs, of which all are used by default. `embeddings`
-    takes the place of the encoder, as training's cache does when a set is predicted many times.
+    called windows. `threads` limits the CPUs, of which all are used by default. The device
+    `auto` takes a GPU if there is one and `expected_residues` is enough to pay for its start.
+    `embeddings` takes the encoder's place, as training's cache does for a set that it holds.
     """
 
     def __init__(
@@ -44,6 +45,9 @@ class Predictor:
         sources: Sources | None = None,
         threshold: float | None = None,
         threads: int | None = None,
+        device: Device = "auto",
+        backend: Backend = "auto",
+        expected_residues: int = 0,
         progress: Progress = no_progress,
         embeddings: Compute | None = None,
     ) -> None:
@@ -51,7 +55,6 @@ class Predictor:
             raise ValueError(f"threshold must lie between 0 and 1, not {threshold}")
         if threads is not None and threads < 1:
             raise ValueError(f"threads must be at least 1, not {threads}")
-        self.backend = BACKEND
         self.threads = usable_cpus(threads)
         self._progress = progress
         sources = sources or Sources()
@@ -63,8 +66,12 @@ class Predictor:
             if not sources.suit(external):
                 raise ValueError(f"the model {self.model.name} cannot use these sources")
             self.supply = Supply(sources, external)
+            recipe = self.model.manifest.recipe
+            encoder = None if embeddings else recipe.encoder_beside(self.supply.supplied)
+            hardware = choose(device, backend, self.threads, encoder, expected_residues)
+            self.backend, self.device = hardware.backend, hardware.device
             self.scorers = start_scorers(
-                self.model, self.supply.supplied, self.threads, progress, embeddings
+                self.model, encoder, embeddings, hardware, self.threads, progress
             )
         except OSError as error:
             raise ModelError(f"Cannot read {error.filename}: {error.strerror}.") from error

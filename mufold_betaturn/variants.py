@@ -16,7 +16,7 @@ from mufold_betaturn.features import Piece
 from mufold_betaturn.features.alphabet import AMINO_ACIDS
 from mufold_betaturn.predictor import Predictor
 from mufold_betaturn.progress import Progress, no_progress
-from mufold_betaturn.runtime.scorer import Scores
+from mufold_betaturn.runtime.scorer import Scores, blank_scores
 from mufold_betaturn.sequences import Protein, as_protein
 from mufold_betaturn.turns import TURN_LENGTH, TYPES, Level, Region, thousandths
 from mufold_betaturn.windows import split
@@ -164,7 +164,9 @@ def carry_out(plan: Plan, predictor: Predictor, progress: Progress = no_progress
 
     def windows(changes: tuple[Change, ...], scores: dict[range, Scores]) -> Level:
         mutant = Protein(protein.id, _mutated(wild, changes))
-        return predictor.call(mutant, (scores.get(p) or _blank(p) for p in pieces)).windows
+        return predictor.call(
+            mutant, (scores.get(p) or blank_scores(len(p)) for p in pieces)
+        ).windows
 
     variants = []
     with (
@@ -182,11 +184,6 @@ def carry_out(plan: Plan, predictor: Predictor, progress: Progress = no_progress
             variants.append(Variant(name, changes, after.select(rows), shared))
             advance(1)
     return Scan(protein.id, wild, variants)
-
-
-def _blank(piece: range) -> Scores:
-    rows = np.zeros((len(piece), 1 + len(TYPES)), np.float32)
-    return rows, rows[TURN_LENGTH - 1 :]
 
 
 def _mutated(sequence: str, changes: Iterable[Change]) -> str:

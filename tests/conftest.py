@@ -5,6 +5,8 @@ from hypothesis import HealthCheck, settings
 from support import SHARED, require
 
 from mufold_betaturn import ModelError, Predictor
+from mufold_betaturn.runtime.encoder_store import load_encoder
+from mufold_betaturn.runtime.model import load_model
 
 settings.register_profile(
     "seeded",
@@ -32,14 +34,22 @@ def lite():
 
 
 @pytest.fixture(scope="session")
-def standard():
-    try:
-        return Predictor("standard")
-    except ModelError as error:
-        require("Cannot download" not in str(error), str(error))
-        raise
+def ready():
+    """Gives a bundled model, with its encoder prepared."""
+
+    def prepared(name):
+        model = load_model(name)
+        try:
+            if encoder := model.manifest.recipe.encoder:
+                load_encoder(encoder)
+        except ModelError as error:
+            require("Cannot download" not in str(error), str(error))
+            raise
+        return model
+
+    return prepared
 
 
 @pytest.fixture(scope="session")
-def paper(standard):
-    return Predictor("paper")
+def standard(ready):
+    return Predictor(ready("standard").folder)

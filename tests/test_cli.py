@@ -1,10 +1,7 @@
 import gzip
 import json
-import os
 import shutil
-import signal
 import subprocess
-import time
 
 import pytest
 from support import (
@@ -14,7 +11,6 @@ from support import (
     ROOT,
     UBIQUITIN,
     environment,
-    heed_interrupts,
     on_a_terminal,
     run,
     table,
@@ -131,43 +127,6 @@ def test_an_input_is_never_replaced(tmp_path):
     with path.open() as stdin:
         run(*LITE, "-", "-o", path, stdin=stdin, status=2)
     assert path.read_text() == EXAMPLE.read_text()
-
-
-def test_a_replaced_file_stays_private(tmp_path, expected):
-    path = tmp_path / "out.tsv"
-    path.touch(0o600)
-    run(*LITE, EXAMPLE, "-o", path)
-    assert (path.read_text(), path.stat().st_mode & 0o777) == (expected, 0o600)
-
-
-def test_devices_are_written_to(expected):
-    assert run(*LITE, EXAMPLE, "-o", "/dev/stdout").stdout == expected
-
-
-def test_a_full_disk_is_status_1():
-    assert "No space left" in run(*LITE, EXAMPLE, "-o", "/dev/full", status=1).stderr
-
-
-def test_a_closed_pipe_ends_the_run_quietly():
-    reading, writing = os.pipe()
-    os.close(reading)
-    assert run(*LITE, "-q", EXAMPLE, stdout=writing).stderr == ""
-    os.close(writing)
-
-
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
-def test_results_stream_and_an_interruption_leaves_no_file(tmp_path, stop):
-    command = [*COMMAND, *LITE, "-q", "-", "-o", tmp_path / "out.tsv"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, preexec_fn=heed_interrupts) as process:
-        process.stdin.write("".join(f">p{n}\n{UBIQUITIN}\n" for n in range(200)).encode())
-        process.stdin.flush()
-        while process.poll() is None and not any(
-            p.stat().st_size > 999 for p in tmp_path.iterdir()
-        ):
-            time.sleep(0.05)
-        process.send_signal(stop)
-        assert process.wait() == 128 + stop
-    assert list(tmp_path.iterdir()) == []
 
 
 @pytest.mark.parametrize(

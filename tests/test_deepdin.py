@@ -22,7 +22,9 @@ HEADS = TWO_CLASS.heads
 def load_network(model, name):
     """A model's float weights in Keras, and its features."""
     recipe = model.manifest.recipe
-    embed = Embedder(recipe.encoder, load_encoder(recipe.encoder)) if recipe.encoder else None
+    embed = (
+        Embedder(recipe.encoder, Network(load_encoder(recipe.encoder))) if recipe.encoder else None
+    )
     features = Features(recipe.architecture, recipe.encoder, embed)
     network = deepdin.build(recipe.architecture, features.widths, HEADS)
     weights = load(model.read(f"{name}.safetensors"))

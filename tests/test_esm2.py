@@ -11,6 +11,7 @@ from mufold_betaturn.files import home
 from mufold_betaturn.progress import no_progress
 from mufold_betaturn.runtime import hub
 from mufold_betaturn.runtime.encoder_store import CHECKPOINT, convert, load_encoder
+from mufold_betaturn.runtime.litert import Network
 from mufold_betaturn.runtime.manifest import Encoder
 
 REFERENCE = json.loads((DATA / "esm2-reference.json").read_text())
@@ -26,7 +27,7 @@ SMALLEST = Encoder(
 
 
 def compared(encoder, graph):
-    top_layer = Embedder(encoder, graph)(REFERENCE["sequence"])[:, -encoder.width :]
+    top_layer = Embedder(encoder, Network(graph))(REFERENCE["sequence"])[:, -encoder.width :]
     ours = top_layer[REFERENCE["residues"], :: REFERENCE["channel_step"]]
     return ours, np.array(REFERENCE[encoder.repository])
 

@@ -18,6 +18,7 @@ def test_the_wheel_is_whole_and_predicts_outside_the_checkout(tmp_path):
         names = set(archive.namelist())
     assert names >= {str(p.relative_to(ROOT)) for p in ROOT.glob("mufold_betaturn/**/*.py")}
     assert names >= {f"mufold_betaturn/output/page.{end}" for end in ("html", "js")}
+    assert "mufold_betaturn/workflow/Snakefile" in names
     weights = ROOT.glob("weights/[a-z]*/*")
     assert names >= {f"mufold_betaturn/{path.relative_to(ROOT)}" for path in weights}
 

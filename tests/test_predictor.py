@@ -10,16 +10,16 @@ from Bio.SeqRecord import SeqRecord
 from support import DATA, PROTEIN_G, ROOT, UBIQUITIN, random_protein
 
 from mufold_betaturn import TYPES, Predictor, SequenceError
+from mufold_betaturn.runtime.model import bundled_models
 from mufold_betaturn.runtime.workers import share_threads
 
 
-@pytest.mark.parametrize(
-    ("model", "tolerance"), [("lite", 0.001), ("standard", 0.03), ("paper", 0.03)]
-)
-def test_bundled_models_give_their_stored_predictions(request, model, tolerance):
+@pytest.mark.parametrize("model", bundled_models())
+def test_bundled_models_give_their_stored_predictions(ready, model):
     """int8 arithmetic differs a little between processors, hence the wider tolerance."""
     stored = json.loads((DATA / "protein-g-predictions.json").read_text())[model]
-    prediction = request.getfixturevalue(model).predict(PROTEIN_G)
+    tolerance = 0.03 if ready(model).manifest.recipe.encoder else 0.001
+    prediction = Predictor(model).predict(PROTEIN_G)
     np.testing.assert_allclose(prediction.residues.p_turn, stored["residues"], atol=tolerance)
     np.testing.assert_allclose(prediction.windows.p_turn, stored["windows"], atol=tolerance)
     np.testing.assert_allclose(prediction.windows.p_types[45], stored["types_46"], atol=tolerance)

@@ -33,6 +33,7 @@ from mufold_betaturn.features.embedding import Embedder
 from mufold_betaturn.features.sources.supply import Supply
 from mufold_betaturn.progress import no_progress
 from mufold_betaturn.runtime.encoder_store import load_encoder
+from mufold_betaturn.runtime.litert import Network
 from mufold_betaturn.runtime.manifest import EXTERNAL
 from mufold_betaturn.runtime.model import load_model
 
@@ -132,7 +133,7 @@ def test_an_alignment_goes_through_hhmake_however_it_was_saved(tools):
 
 def test_every_mix_of_sources_works(standard, tmp_path, database):
     encoder = load_model("paper").manifest.recipe.encoder
-    embed = functools.cache(Embedder(encoder, load_encoder(encoder)))
+    embed = functools.cache(Embedder(encoder, Network(load_encoder(encoder))))
     script, blast = programs.install_frag1d(tmp_path)
     choices = {
         "profile": ({"hhblits_db": database}, "p.hhm", hhm_text(PROTEIN_G)),

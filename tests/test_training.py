@@ -23,6 +23,7 @@ from mufold_betaturn.features.one_hot import one_hot
 from mufold_betaturn.networks.heads import IS_TURN
 from mufold_betaturn.progress import no_progress
 from mufold_betaturn.runtime.encoder_store import load_encoder
+from mufold_betaturn.runtime.litert import Network
 from mufold_betaturn.runtime.manifest import Architecture, Recipe, Schedule, StandIns
 from mufold_betaturn.runtime.model import load_model
 from mufold_betaturn.training.batches import examples_of, pack, targets_of
@@ -98,7 +99,7 @@ def test_an_interrupted_run_resumes_to_the_very_same_weights(trained, tmp_path, 
 
 def test_cached_embeddings_are_those_of_prediction(trained):
     encoder, sequence = trained.recipe.encoder, read_chains(trained.sets[0])[0].sequence
-    fresh = Embedder(encoder, load_encoder(encoder))(sequence)
+    fresh = Embedder(encoder, Network(load_encoder(encoder)))(sequence)
     np.testing.assert_array_equal(EmbeddingCache(encoder)(sequence), fresh.astype(np.float16))
 
 

@@ -5,7 +5,9 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
+from typing import BinaryIO
 
 import click
 from xopen import xopen
@@ -58,6 +60,7 @@ def open_destination(path: Path) -> Iterator[Callable[[str | bytes], None]]:
                 file = stack.enter_context(path.open("ab"))
             else:
                 file = stack.enter_context(stack.enter_context(replacing(path)).open("wb"))
+                stack.push(partial(_make_durable, file))
             sink = file
             if (suffix := path.suffix.lower()) in _COMPRESSIONS:
                 sink = stack.enter_context(xopen(file, "wb", threads=0, format=suffix[1:]))  # type: ignore[arg-type]
@@ -74,6 +77,13 @@ def open_destination(path: Path) -> Iterator[Callable[[str | bytes], None]]:
     except OSError as error:
         name = "standard output" if path == STDOUT else path
         raise BetaTurnError(f"Cannot write {name}: {error.strerror or error}.") from error
+
+
+def _make_durable(file: BinaryIO, failure: type[BaseException] | None, *_: object) -> None:
+    """A network disk may only now say that it is full, and a crash must not leave half a file."""
+    if failure is None:
+        file.flush()
+        os.fsync(file.fileno())
 
 
 def _is_stream(path: Path) -> bool:

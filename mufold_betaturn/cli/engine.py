@@ -6,7 +6,7 @@ import functools
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, get_args
 
 import click
 from click.core import ParameterSource
@@ -16,6 +16,7 @@ from mufold_betaturn.cli import options
 from mufold_betaturn.cli.terminal import Terminal
 from mufold_betaturn.features.sources import DEFAULT_TIMEOUT, Sources
 from mufold_betaturn.predictor import Predictor
+from mufold_betaturn.runtime.devices import Backend, Device
 from mufold_betaturn.runtime.model import DEFAULT_MODEL, DEFAULT_WITH_SOURCES, load_model
 
 Command = Callable[..., None]
@@ -52,29 +53,49 @@ _SOURCE_OPTIONS = [
         type=float,
     ),
 ]
+_HARDWARE_OPTIONS = [
+    click.option(
+        "--device",
+        type=click.Choice(get_args(Device)),
+        default="auto",
+        show_default=True,
+        help="auto takes a GPU if there is one and the job is large.",
+    ),
+    click.option(
+        "--backend",
+        type=click.Choice(get_args(Backend)),
+        default="auto",
+        show_default=True,
+        help="auto is litert on the CPU, and tensorflow on a GPU.",
+    ),
+    options.threads,
+]
 
 
 @dataclass(frozen=True)
 class Engine:
     model: str
     sources: Sources
-    threads: int | None
     unused: tuple[str, ...]
     """Variables that name sources for which the model has no use."""
+    device: Device
+    backend: Backend
+    threads: int | None
 
-    def start(self, terminal: Terminal, threshold: float | None = None) -> Predictor:
+    def start(self, terminal: Terminal, residues: int, threshold: float | None = None) -> Predictor:
         predictor = Predictor(
             self.model,
             sources=self.sources,
             threshold=threshold,
             threads=self.threads,
+            device=self.device,
+            backend=self.backend,
+            expected_residues=residues,
             progress=terminal.progress,
         )
         name, threads = predictor.model.name, predictor.threads
-        plural = "s" * (threads > 1)
-        log.info(
-            "Model %s, back end %s, %d CPU thread%s.", name, predictor.backend, threads, plural
-        )
+        where = "GPU" if predictor.device == "gpu" else f"{threads} CPU thread{'s' * (threads > 1)}"
+        log.info("Model %s, back end %s, %s.", name, predictor.backend, where)
         if origins := predictor.supply.describe():
             log.info("Features: %s.", "; ".join(f"{f} from {origins[f]}" for f in origins))
         if self.unused:
@@ -98,23 +119,25 @@ def about(predictor: Predictor) -> dict[str, Any]:
 
 def with_engine(command: Command) -> Command:
     """Adds the options, and hands them to the command as `engine`."""
-
-    @functools.wraps(command)
-    def wrapper(model: str | None, threads: int | None, **arguments: Any) -> None:
-        engine = _engine(model, _take_sources(arguments), threads)
-        command(engine=engine, **arguments)
-
-    return _decorated(wrapper, [_MODEL, *_SOURCE_OPTIONS, options.threads])
+    return _decorated(_given_engine(command), [_MODEL, *_SOURCE_OPTIONS, *_HARDWARE_OPTIONS])
 
 
 def with_model(command: Command) -> Command:
     """The same for a command that makes up sequences, for which no feature can be supplied."""
+    return _decorated(_given_engine(command), [_MODEL, *_HARDWARE_OPTIONS])
 
+
+def _given_engine(command: Command) -> Command:
     @functools.wraps(command)
-    def wrapper(model: str | None, threads: int | None, **arguments: Any) -> None:
-        command(engine=_engine(model, {}, threads), **arguments)
+    def wrapper(
+        model: str | None, device: Device, backend: Backend, threads: int | None, **arguments: Any
+    ) -> None:
+        if (device, backend) == ("gpu", "litert"):
+            raise click.UsageError("--backend litert runs on the CPU only. Leave it out.")
+        chosen = _model_and_sources(model, _take_sources(arguments))
+        command(engine=Engine(*chosen, device, backend, threads), **arguments)
 
-    return _decorated(wrapper, [_MODEL, options.threads])
+    return wrapper
 
 
 def with_sources(command: Command) -> Command:
@@ -133,7 +156,7 @@ def _decorated(command: Command, decorators: list[Callable[[Command], Command]])
 
 
 def _take_sources(arguments: dict[str, Any]) -> dict[str, Any]:
-    settings = {field.name: arguments.pop(field.name) for field in fields(Sources)}
+    settings = {field.name: arguments.pop(field.name, None) for field in fields(Sources)}
     return {name: value for name, value in settings.items() if value is not None}
 
 
@@ -146,7 +169,9 @@ def _sources_of(settings: dict[str, Any]) -> Sources:
         raise click.UsageError(f"{str(error)[0].upper()}{str(error)[1:]}.") from error
 
 
-def _engine(model: str | None, given: dict[str, Any], threads: int | None) -> Engine:
+def _model_and_sources(
+    model: str | None, given: dict[str, Any]
+) -> tuple[str, Sources, tuple[str, ...]]:
     """What is typed is never ignored. What the environment sets gives way to it."""
     origin = click.get_current_context().get_parameter_source
     typed = [name for name in given if origin(name) is ParameterSource.COMMANDLINE]
@@ -158,11 +183,11 @@ def _engine(model: str | None, given: dict[str, Any], threads: int | None) -> En
         external = load_model(model).manifest.recipe.external
     if not external and not typed:
         unused = tuple(options.variable(name) for name in given if name not in _TUNING)
-        return Engine(model, Sources(), threads, unused)
+        return model, Sources(), unused
     if not external or not _sources_of(given).suit(external):
         named = " and ".join(map(options.flag, typed or given))
         raise click.UsageError(
             f"The model {model} cannot use {named}. "
             f"Leave that out, or use --model {DEFAULT_WITH_SOURCES}."
         )
-    return Engine(model, _sources_of(given), threads, ())
+    return model, _sources_of(given), ()

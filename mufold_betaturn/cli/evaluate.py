@@ -52,10 +52,10 @@ def evaluate(
         chains = [c for s in sources if not looks_like_structures(s) for c in read_chains(s)]
         if structures.files:
             chains += records_of(structures.chains(terminal), min_plddt)
-        predictor = engine.start(terminal)
+        total = sum(len(chain.sequence) for chain in chains)
+        predictor = engine.start(terminal, total)
         # The header carries a chain's number, as ids may repeat and chains may fail.
         proteins = (Protein(c.id, c.sequence, str(number)) for number, c in enumerate(chains))
-        total = sum(len(chain.sequence) for chain in chains)
         with (
             terminal.progress("Predicting residues", total) as advance,
             closing(predictor.predict_many(proteins, structures.add)) as predictions,

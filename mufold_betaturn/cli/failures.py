@@ -15,9 +15,14 @@ from mufold_betaturn.output.tsv import as_text
 from mufold_betaturn.sequences import Rejection
 from mufold_betaturn.text import printable
 
-_SOME_FAILED = 3
+SOME_FAILED = 3
+HEADER = "id\tcause\n"
 
 log = logging.getLogger(__name__)
+
+
+def failure_row(record: Rejection) -> str:
+    return f"{as_text(record.id)}\t{as_text(printable(record.cause))}\n"
 
 
 class NoResultError(InputError):
@@ -34,14 +39,14 @@ class Failures:
         level = logging.ERROR if record.failed else logging.WARNING
         kind = record.cause.rpartition(" has ")[2]  # Without the name of the file.
         log.log(level, "%s", record, extra={"kind": kind})
-        self._write(f"{as_text(record.id)}\t{as_text(printable(record.cause))}\n")
+        self._write(failure_row(record))
 
     @contextmanager
     def listed_in(self, path: Path | None) -> Iterator[None]:
         with ExitStack() as stack:
             if path:
                 self._write = stack.enter_context(open_destination(path))
-                self._write("id\tcause\n")
+                self._write(HEADER)
             try:
                 yield
             except NoResultError:
@@ -50,4 +55,4 @@ class Failures:
 
     def exit(self) -> None:
         if self._count:
-            raise click.exceptions.Exit(_SOME_FAILED)
+            raise click.exceptions.Exit(SOME_FAILED)

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import platform
 import shutil
-from importlib import metadata
+from importlib import metadata, resources
 from pathlib import Path
 
 import click
@@ -15,8 +15,8 @@ from mufold_betaturn.features.sources import Sources, frag1d, hhsuite
 from mufold_betaturn.features.sources.folder import FeatureFolder
 from mufold_betaturn.features.sources.supply import programs_of
 from mufold_betaturn.files import HOME_VARIABLE, home
+from mufold_betaturn.runtime.devices import GPU_EXTRA, has_gpu_driver
 from mufold_betaturn.runtime.encoder_store import read_prepared
-from mufold_betaturn.runtime.litert import BACKEND
 from mufold_betaturn.runtime.manifest import EXTERNAL
 from mufold_betaturn.runtime.model import DEFAULT_MODEL, Model, bundled_models, load_model
 from mufold_betaturn.runtime.workers import usable_cpus
@@ -48,7 +48,9 @@ def info(sources: Sources) -> None:
     _section(
         "Machine",
         {
-            "Device": f"CPU ({platform.machine()}), {usable_cpus()} usable, back end {BACKEND}",
+            "CPU": f"{platform.machine()}, {usable_cpus()} usable",
+            "GPU": f"driver found; {GPU_EXTRA}" if has_gpu_driver() else "none",
+            "Workflow": str(resources.files("mufold_betaturn.workflow") / "Snakefile"),
             "Cache folder": f"{home()} ({HOME_VARIABLE} moves it)",
         },
     )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from itertools import chain
 from pathlib import Path
@@ -11,6 +11,7 @@ from typing import TypeVar
 
 import click
 
+from mufold_betaturn.cli.bursts import bursts
 from mufold_betaturn.cli.failures import Failures, NoResultError
 from mufold_betaturn.cli.terminal import Terminal, counted
 from mufold_betaturn.errors import InputError
@@ -72,11 +73,21 @@ class Inputs(Failures):
             total: int | None = sum(len(protein.sequence) for protein in proteins)
         else:
             total = self._size() if terminal.shows_bars else None
+
+        def predict() -> Generator[Prediction, None, None]:
+            may_pause = not all(map(_can_be_read_twice, self.files))
+            for burst in bursts(iter(proteins)) if may_pause else [proteins]:
+                yield from predictor.predict_many(burst, self.add)
+
         with (
             terminal.progress("Predicting residues", total) as advance,
-            closing(predictor.predict_many(proteins, self.add)) as predictions,
+            closing(predict()) as predictions,
         ):
             yield self._at_least_one(counted(predictions, advance))
+
+    def rough_size(self) -> int:
+        """The residues to expect, from the files' sizes alone. A pipe's are unknown."""
+        return sum(Path(file).stat().st_size for file in self.files if _can_be_read_twice(file))
 
     def _records(self) -> Iterator[Protein | Rejection]:
         typed = (self._reader.typed(typed_name(n), text) for n, text in enumerate(self._typed, 1))

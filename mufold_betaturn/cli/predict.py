@@ -73,7 +73,7 @@ def predict(
     with Terminal(quiet=quiet) as terminal, inputs.listed_in(failures):
         proteins = inputs.proteins()
         with open_destination(output) as write:
-            predictor = engine.start(terminal, threshold)
+            predictor = engine.start(terminal, inputs.rough_size(), threshold)
             with inputs.predicted(proteins, predictor, terminal) as predictions:
                 terminal.make_way_for(output)
                 for text in writer(

@@ -76,7 +76,7 @@ def report(
         for one in proteins:
             figure.clipped(region, one.id, len(one.sequence))
         chains = [chain for file in structures for chain in _matching_chains(file, proteins)]
-        predictor = engine.start(terminal, threshold)
+        predictor = engine.start(terminal, sum(len(p.sequence) for p in proteins), threshold)
         with inputs.predicted(proteins, predictor, terminal) as stream:
             predictions = list(stream)
         if is_page:

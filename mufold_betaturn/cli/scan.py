@@ -20,6 +20,7 @@ from mufold_betaturn.output.scan_map import scan_figure
 from mufold_betaturn.text import printable
 from mufold_betaturn.turns import TYPES, Region
 from mufold_betaturn.variants import Plan, carry_out
+from mufold_betaturn.windows import PIECE_LENGTH
 
 
 def _type(context: click.Context, parameter: click.Parameter, text: str | None) -> str | None:
@@ -106,7 +107,8 @@ def scan(
             raise click.UsageError("--plot draws single substitutions only.")
         write = stack.enter_context(open_destination(output))
         with open_destination(plot or Path(os.devnull)) as write_plot:
-            predictor = engine.start(terminal, threshold)
+            residues = len(plan.variants) * min(len(first.sequence), PIECE_LENGTH)
+            predictor = engine.start(terminal, residues, threshold)
             result = carry_out(plan, predictor, terminal.progress)
             if plot:
                 write_plot(picture(scan_figure(result, turn_type), format_suffix(plot)))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-import os
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -16,7 +15,6 @@ from rich.console import Console
 
 from mufold_betaturn.cli.destination import is_terminal
 from mufold_betaturn.progress import Advance
-from mufold_betaturn.runtime.litert import muted_stderr
 from mufold_betaturn.text import printable
 from mufold_betaturn.turns import Prediction
 
@@ -30,17 +28,6 @@ def counted(predictions: Iterable[Prediction], advance: Advance) -> Iterator[Pre
     for prediction in predictions:
         advance(len(prediction.sequence))
         yield prediction
-
-
-def load_tensorflow(threads: int | None) -> None:
-    """Imports it within the thread limit, and without its log lines."""
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    if threads:
-        for variable in ("TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS", "NPROC"):
-            os.environ[variable] = str(threads)
-    with muted_stderr():
-        import keras  # noqa: F401
-    logging.getLogger("tensorflow").setLevel(logging.ERROR)
 
 
 class Terminal(logging.Handler):

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import logging
+import os
 from pathlib import Path
 from typing import Any
 
@@ -8,8 +9,9 @@ import click
 from msgspec.structs import replace
 
 from mufold_betaturn.cli import options
-from mufold_betaturn.cli.terminal import Terminal, load_tensorflow
+from mufold_betaturn.cli.terminal import Terminal
 from mufold_betaturn.output.style import label
+from mufold_betaturn.runtime.devices import import_tensorflow
 from mufold_betaturn.runtime.manifest import Schedule
 from mufold_betaturn.runtime.model import DEFAULT_MODEL
 
@@ -109,7 +111,10 @@ def train(
     with Terminal(quiet=quiet) as terminal:
         settings: dict[str, Any] = {"threads": threads, "progress": terminal.progress}
         settings["profiles"] = read_profiles(profile_files, chains)
-        load_tensorflow(threads)
+        if threads:
+            limits = ("TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS", "NPROC")
+            os.environ.update(dict.fromkeys(limits, str(threads)))
+        import_tensorflow()
         from mufold_betaturn.training import cross_validation, trainer
 
         if folds:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from mufold_betaturn.features import frag1d, profile, ss8
 from mufold_betaturn.runtime.manifest import Calibration
-from mufold_betaturn.turns import TYPES
+from mufold_betaturn.turns import TURN_LENGTH, TYPES
 
 Floats = NDArray[np.float32]
 
@@ -28,6 +28,9 @@ class Head:
     @property
     def width(self) -> int:
         return self.questions * self.classes
+
+    def rows(self, residues: int) -> int:
+        return residues if self.level == "residues" else residues - TURN_LENGTH + 1
 
 
 IN_TURN = Head("in_turn", "residues", 2)

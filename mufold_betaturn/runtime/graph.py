@@ -22,7 +22,7 @@ LENGTH = -1
 _INITIAL_LENGTH = 4  # The least that every network accepts.
 _ALIGNMENT = 64
 _OP = schema.BuiltinOperator
-_TENSOR_TYPES = {
+TENSOR_TYPES = {
     "float32": schema.TensorType.FLOAT32,
     "int32": schema.TensorType.INT32,
     "int8": schema.TensorType.INT8,
@@ -178,7 +178,7 @@ class Graph:
             schema.TensorT(
                 shape=[_INITIAL_LENGTH if size == LENGTH else size for size in shape],
                 shapeSignature=list(shape),
-                type=_TENSOR_TYPES[dtype],
+                type=TENSOR_TYPES[dtype],
                 name=str(len(self._tensors)),
             )
         )

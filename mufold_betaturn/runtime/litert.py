@@ -4,16 +4,22 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-BACKEND = "litert"
-
 _is_announced = False
+
+
+class Runnable(Protocol):
+    """A network on either back end."""
+
+    def many(
+        self, items: Sequence[Mapping[str, NDArray[Any]]]
+    ) -> list[list[NDArray[np.float32]]]: ...
 
 
 class Network:
@@ -39,6 +45,9 @@ class Network:
             self._interpreter.set_tensor(index, inputs[name])
         self._interpreter.invoke()
         return [self._interpreter.get_tensor(index) for index in self._outputs]
+
+    def many(self, items: Sequence[Mapping[str, NDArray[Any]]]) -> list[list[NDArray[np.float32]]]:
+        return list(map(self, items))
 
 
 @contextmanager

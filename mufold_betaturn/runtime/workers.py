@@ -35,11 +35,22 @@ def share_threads(threads: int, *, encoder: bool) -> list[int]:
 
 
 class Workers(Generic[Job, Result]):
-    """Functions that are costly to make and not thread-safe, each made when first needed."""
+    """Functions that are costly to make and not thread-safe, each made when first needed.
 
-    def __init__(self, make: Callable[[int], Callable[[Job], Result]], threads: list[int]) -> None:
+    A single worker runs in the caller's thread, so that one thread means one core, unless it
+    should work `ahead`.
+    """
+
+    def __init__(
+        self,
+        make: Callable[[int], Callable[[Job], Result]],
+        threads: list[int],
+        *,
+        ahead: bool = False,
+    ) -> None:
         self._make = make
         self._count = len(threads)
+        self._is_inline = self._count == 1 and not ahead
         # A number stands for a worker not yet made. The first is made at once, so that its
         # faults and LiteRT's greeting come before any work.
         self._idle: LifoQueue[Callable[[Job], Result] | int] = LifoQueue()
@@ -48,6 +59,9 @@ class Workers(Generic[Job, Result]):
         self._idle.put(make(threads[0]))
 
     def map(self, jobs: Iterable[Job]) -> Generator[Result, None, None]:
+        if self._is_inline:
+            yield from map(self._run, jobs)
+            return
         pool = ThreadPoolExecutor(self._count)
         queue: deque[Future[Result]] = deque()
 

@@ -21,7 +21,6 @@ Arrays = dict[str, NDArray[Any]]
 # One padded position keeps neighbours apart, as no convolution is wider than three.
 _GAP = 1
 _OPEN_WINDOWS = 32
-_ROWS_LOST = {"residues": 0, "windows": TURN_LENGTH - 1}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -52,7 +51,7 @@ def examples_of(chains: Iterable[Chain], profiles: Mapping[str, Floats] = {}) ->
             soft[FREQUENCIES] = rows = profiles[chain.id][:, None]
             labels[FREQUENCIES] = np.where(rows.any(-1), rows.argmax(-1), UNKNOWN).astype(np.int8)
         for piece in split(len(chain.sequence)):
-            cut = {h: labels[h][piece.start : piece.stop - _ROWS_LOST[h.level]] for h in labels}
+            cut = {h: labels[h][piece.start : h.rows(piece.stop)] for h in labels}
             soft_cut = {head: p[piece] for head, p in soft.items()}
             examples.append(Example(chain.sequence[piece], labels=cut, soft=soft_cut))
     return examples
@@ -99,7 +98,7 @@ def targets_of(windows: Sequence[Window], size: int, weights: Mapping[Head, Floa
     """What each log-probability counts for in the loss: a weighted mean over the known labels."""
     targets = {}
     for head, class_weights in weights.items():
-        rows = PIECE_LENGTH - _ROWS_LOST[head.level]
+        rows = head.rows(PIECE_LENGTH)
         truth = np.zeros((size, rows, head.questions, head.classes), np.float32)
         for row, start, example in places(windows):
             truth[row, start : start + len(example.labels[head])] = example.truth(head)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterable
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +14,7 @@ from mufold_betaturn.features.embedding import Embedder
 from mufold_betaturn.files import home, replacing
 from mufold_betaturn.progress import Progress
 from mufold_betaturn.runtime.encoder_store import encoder_key, load_encoder
+from mufold_betaturn.runtime.litert import Network
 from mufold_betaturn.runtime.manifest import Encoder
 from mufold_betaturn.runtime.workers import Workers, share_threads
 
@@ -40,7 +40,8 @@ class EmbeddingCache:
             folder.mkdir(parents=True, exist_ok=True)
         graph = load_encoder(self._encoder, progress=progress)
         workers: Workers[str, NDArray[np.float32]] = Workers(
-            partial(Embedder, self._encoder, graph), share_threads(threads, encoder=True)
+            lambda share: Embedder(self._encoder, Network(graph, share)),
+            share_threads(threads, encoder=True),
         )
         with progress("Embedding", sum(map(len, missing))) as advance:
             for sequence, embedding in zip(missing, workers.map(missing), strict=True):

@@ -111,7 +111,9 @@ class Fitter:
         def read(batch: list[Window]) -> tuple[Arrays, Arrays]:
             return inputs_of(batch, size, self._features), targets_of(batch, size, weights)
 
-        reader = Workers(lambda _: read, [1])  # Reads embeddings from disk while the network works.
+        reader = Workers(
+            lambda _: read, [1], ahead=True
+        )  # Reads from disk while the network works.
         for epoch in range(state.epochs_done, schedule.epochs):
             title = f"{task.name}, epoch {epoch + 1} of {schedule.epochs}"
             batches = _batches(data, size, np.random.default_rng([self._seed, epoch]))

@@ -87,7 +87,9 @@ def teach(teacher: Model, examples: list[Example], threads: int, progress: Progr
     cache = filled_cache(teacher.manifest.recipe.encoder, examples, threads, progress)
     scorers = Workers(lambda _: Scorer(teacher, cache).answers, [1] * threads)
     with progress(f"Asking {teacher.name}", len(examples)) as advance:
-        for example, answers in zip(examples, scorers.map(examples), strict=True):
+        for example, [answers] in zip(
+            examples, scorers.map([example] for example in examples), strict=True
+        ):
             for head, p in answers.items():
                 example.soft[head] = _TEACHER_SHARE * p + (1 - _TEACHER_SHARE) * example.truth(head)
             advance(1)

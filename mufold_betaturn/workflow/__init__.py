@@ -1,0 +1,1 @@
+"""The Snakemake workflow for jobs that are too large for one machine."""
