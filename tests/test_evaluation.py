@@ -17,15 +17,24 @@ def test_evaluate_equals_the_independent_scorer(shared, tmp_path):
     theirs = json.loads(subprocess.check_output([*scorer, tmp_path / "p.jsonl"]))
     ours = json.loads(run("evaluate", data, "--model", "lite", "--format", "json").stdout)
     assert {name: ours[name] for name in theirs} == theirs
-    assert ours["turn_mcc"] > 0.28
+    low, high = ours["turn_mcc_interval"]
+    assert 0.28 < low < ours["turn_mcc"] < high < low + 0.05
 
 
 def test_the_table_has_a_row_for_each_level_and_type(tmp_path):
     data = write_motif_chains(tmp_path / "set.jsonl", 3, seed=0)
-    text = run("evaluate", data, "--model", "lite").stdout
+    text = run("evaluate", data, "--model", "lite", "--plot", tmp_path / "curves.svg").stdout
+    assert "Observed frequency" in (tmp_path / "curves.svg").read_text()
     assert text.count("Type ") == 9
     assert "Residue" in text
     assert "3 chains" in text
+
+
+def test_the_bootstrap_draws_whole_chains():
+    truth, chain = np.tile([True, False], 50), np.repeat([0, 1], 50)
+    samples = metrics.resampled_mcc(truth == (chain == 0), truth, chain)
+    assert set(samples) == {-1, 0, 1}
+    assert np.mean(samples == 0) == pytest.approx(0.5, abs=0.05)
 
 
 def test_measures_on_a_case_worked_by_hand():

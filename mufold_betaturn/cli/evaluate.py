@@ -1,15 +1,19 @@
 from __future__ import annotations
 
 import json
+import os
 from contextlib import closing
+from pathlib import Path
 from typing import Any
 
 import click
 
 from mufold_betaturn.cli import options
+from mufold_betaturn.cli.destination import check_outputs, format_suffix, open_destination
 from mufold_betaturn.cli.engine import Engine, with_engine
 from mufold_betaturn.cli.structures import Structures
 from mufold_betaturn.cli.terminal import Terminal, counted
+from mufold_betaturn.output.figure import picture
 from mufold_betaturn.output.style import label
 from mufold_betaturn.sequences import Protein
 from mufold_betaturn.structures.files import looks_like_structures
@@ -18,9 +22,10 @@ from mufold_betaturn.turns import TYPES
 _COLUMNS = {
     "count": "True",
     "mcc": "MCC",
+    "mcc_interval": "95% interval",
     "precision": "Precision",
     "recall": "Recall",
-    "calibration_error": "Calibration error",
+    "calibration_error": "Calib. error",
 }
 
 
@@ -33,22 +38,32 @@ _COLUMNS = {
     default="text",
     show_default=True,
 )
+@options.plot("Draw precision against recall, and calibration")
 @options.min_plddt
 @with_engine
 @options.quiet
 def evaluate(
-    sources: tuple[str, ...], format_name: str, min_plddt: float, engine: Engine, quiet: bool
+    sources: tuple[str, ...],
+    format_name: str,
+    plot: Path | None,
+    min_plddt: float,
+    engine: Engine,
+    quiet: bool,
 ) -> None:
     """Measure a model by level and by type.
 
     DATA is a set of labelled chains, a PDB or mmCIF file, or a folder of those structures.
     """
-    from mufold_betaturn.training import evaluation
     from mufold_betaturn.training.chains import read_chains
+    from mufold_betaturn.training.evaluation import Evaluation
     from mufold_betaturn.training.records import records_of
 
     structures = Structures([s for s in sources if looks_like_structures(s)])
-    with Terminal(quiet=quiet) as terminal:
+    check_outputs([*sources, *structures.files], {"--plot": plot})
+    with (
+        Terminal(quiet=quiet) as terminal,
+        open_destination(plot or Path(os.devnull)) as write_plot,
+    ):
         chains = [c for s in sources if not looks_like_structures(s) for c in read_chains(s)]
         if structures.files:
             chains += records_of(structures.chains(terminal), min_plddt)
@@ -61,7 +76,12 @@ def evaluate(
             closing(predictor.predict_many(proteins, structures.add)) as predictions,
         ):
             pairs = ((chains[int(p.header)], p) for p in counted(predictions, advance))
-            figures = evaluation.evaluate(pairs)
+            evaluation = Evaluation(pairs)
+        if plot:
+            from mufold_betaturn.training.curves import curves
+
+            write_plot(picture(curves(evaluation, predictor.model.name), format_suffix(plot), 150))
+    figures = evaluation.figures()
     if format_name == "json":
         click.echo(json.dumps(_rounded({"model": predictor.model.name, **figures}), indent=2))
     else:
@@ -72,6 +92,8 @@ def evaluate(
 def _rounded(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _rounded(inner) for key, inner in value.items()}
+    if isinstance(value, tuple):
+        return list(map(_rounded, value))
     return round(value, 3) if isinstance(value, float) else value
 
 
@@ -80,11 +102,22 @@ def _print_table(figures: dict[str, Any]) -> None:
     from rich.console import Console
     from rich.table import Column, Table
 
-    def cells(values: list[float]) -> list[str]:
-        return [f"{value:.3f}" if isinstance(value, float) else f"{value:,}" for value in values]
+    def cell(value: float | tuple[float, float]) -> str:
+        if isinstance(value, tuple):
+            return "{:z.2f} to {:z.2f}".format(*value)
+        return f"{value:.3f}" if isinstance(value, float) else f"{value:,}"
+
+    def cells(values: list[Any]) -> list[str]:
+        return list(map(cell, values))
 
     titles = [*_COLUMNS.values(), "MCC*"]
-    table = Table("", *(Column(title, justify="right") for title in titles), box=box.SIMPLE_HEAD)
+    table = Table(
+        "",
+        *(Column(title, justify="right") for title in titles),
+        box=box.SIMPLE_HEAD,
+        collapse_padding=True,
+        pad_edge=False,
+    )
     for level in ("residue", "turn"):
         table.add_row(level.title(), *cells([figures[f"{level}_{key}"] for key in _COLUMNS]))
     for name in TYPES:

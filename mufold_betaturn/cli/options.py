@@ -8,7 +8,8 @@ from typing import Any
 
 import click
 
-from mufold_betaturn.cli.destination import STDOUT
+from mufold_betaturn.cli.destination import STDOUT, format_suffix
+from mufold_betaturn.output.figure import PICTURE_FORMATS
 from mufold_betaturn.turns import Region
 
 # Files are checked where they are opened: a missing one is a failure, not wrong usage.
@@ -85,6 +86,16 @@ quiet = click.option("-q", "--quiet", is_flag=True, help="Show only warnings and
 def format_choice(names: Iterable[str]) -> Callable[[Any], Any]:
     default = "[default: by the output's extension, else tsv]"
     return click.option("--format", "format_name", type=click.Choice(list(names)), help=default)
+
+
+def plot(what: str) -> Callable[[Any], Any]:
+    def check(context: click.Context, parameter: click.Parameter, path: Path | None) -> Path | None:
+        if path and format_suffix(path) not in PICTURE_FORMATS:
+            raise click.BadParameter("give a name that ends in .png, .svg or .pdf.")
+        return path
+
+    text = f"{what}, as .png, .svg or .pdf."
+    return click.option("--plot", type=PATH, metavar="FILE", callback=check, help=text)
 
 
 def variable(name: str) -> str:

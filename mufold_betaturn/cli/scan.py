@@ -50,9 +50,7 @@ def _type(context: click.Context, parameter: click.Parameter, text: str | None) 
     "--type", "turn_type", callback=_type, metavar="TYPE", help="Rank by the gain in this type."
 )
 @click.option("--top", type=click.IntRange(min=1), metavar="N", help="Keep the N best variants.")
-@click.option(
-    "--plot", type=options.PATH, metavar="FILE", help="Draw the map as .png, .svg or .pdf."
-)
+@options.plot("Draw the map of positions by amino acids")
 @options.output
 @options.format_choice(scans.WRITERS)
 @options.threshold
@@ -89,8 +87,6 @@ def scan(
     check_outputs(files, {"--output": output, "--plot": plot})
     if not region and not mutations:
         raise click.UsageError("Give --region A-B, or --mutations.")
-    if plot and format_suffix(plot) not in PICTURE_FORMATS:
-        raise click.UsageError("--plot takes a name that ends in .png, .svg or .pdf.")
     if format_suffix(output) in PICTURE_FORMATS:
         raise click.UsageError("--output takes the table. Use --plot for the picture.")
     writer = scans.WRITERS.get(format_name or format_suffix(output), scans.tsv)

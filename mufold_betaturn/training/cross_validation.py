@@ -21,7 +21,7 @@ from mufold_betaturn.sequences import Protein
 from mufold_betaturn.training.batches import examples_of
 from mufold_betaturn.training.chains import DataSet, folds_of
 from mufold_betaturn.training.embedding_cache import filled_cache
-from mufold_betaturn.training.evaluation import evaluate
+from mufold_betaturn.training.evaluation import Evaluation
 from mufold_betaturn.training.families import split_by_family
 from mufold_betaturn.training.trainer import train
 
@@ -63,7 +63,7 @@ def cross_validate(
         cache = filled_cache(recipe.encoder, examples_of(held_out), usable_cpus(threads), progress)
         predictor = Predictor(target, threads=threads, embeddings=cache)
         predictions = predictor.predict_many(Protein(c.id, c.sequence) for c in held_out)
-        figures.append(evaluate(zip(held_out, predictions, strict=True)))
+        figures.append(Evaluation(zip(held_out, predictions, strict=True)).figures())
     summary = {"summary": _summarised(figures), "folds": figures}
     with replacing(folder / SUMMARY) as draft:
         draft.write_text(json.dumps(summary, indent=2) + "\n")

@@ -48,6 +48,8 @@ def resampled_mcc(called: Flags, truth: Flags, chain: NDArray[np.int64]) -> Prob
 
     The same chains are always drawn alike, so that two models' samples can be subtracted.
     """
+    if not len(chain):
+        return np.zeros(_RESAMPLES)
     _, chain = np.unique(chain, return_inverse=True)
     of_chains = np.stack([np.bincount(chain, w) for w in (called & truth, called, truth, None)], 1)
     count, generator = len(of_chains), np.random.default_rng(0)
