@@ -38,11 +38,11 @@ def side_by_side(files, folder):
         if succeeded and measure([*ASSIGN, plain])[2]:
             usable.append(plain)
             theirs += seconds
-    ours, _, _ = measure([*ASSIGN, *usable])
-    print(f"{len(usable)} of {len(files)} files. Structures a second, start-up included:")
-    print(
-        f"mkdssp {len(usable) / theirs:.2f}, assign {len(usable) / ours:.1f}: {theirs / ours:.0f}x"
-    )
+    rate = len(usable) / theirs
+    print(f"mkdssp, one process a file, on {len(usable)} of {len(files)}: {rate:.2f} a second")
+    for batch in (usable, usable * 10):
+        ours = len(batch) / measure([*ASSIGN, *batch])[0]
+        print(f"assign, {len(batch)} files with its start: {ours:.1f} a second, {ours / rate:.0f}x")
 
 
 def growth(file, folder):

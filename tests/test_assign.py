@@ -118,13 +118,14 @@ def test_ligands_are_no_residues_and_force_field_names_are(chains):
 @given(
     encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
     newline=st.sampled_from(["\n", "\r\n", "\r"]),
+    space=st.sampled_from([" ", "\xa0"]),
     title=st.sampled_from(["", "Mein Modell für Montag\n\n"]),
     pack=st.sampled_from([bytes, gzip.compress]),
 )
 def test_a_file_reads_the_same_however_it_was_saved(
-    tmp_path, chains, encoding, newline, title, pack
+    tmp_path, chains, encoding, newline, space, title, pack
 ):
-    text = (title + "\n".join(hairpin())).replace("\n", newline)
+    text = (title + "\n".join(hairpin())).replace("\n", newline).replace(" ", space)
     (tmp_path / "saved.cif").write_bytes(pack(text.encode(encoding)))
     assert assign(tmp_path / "saved.cif")[0].turns == chains(hairpin())[0].turns
 

@@ -39,6 +39,10 @@ LAYOUTS = [
     lambda sequence, states: f">name\n{states[:3]}\n{states[3:].replace('C', '-').lower()}\n",
     lambda sequence, states: netsurfp_text(("a, b", "W", "C"), ("c,d", sequence, states)),
     lambda sequence, states: netsurfp_text(("x", sequence, states)).replace(",", ";"),
+    lambda sequence, states: "".join(
+        f"{line},extra,\n"
+        for line in netsurfp_text(("x, y", sequence, states)).upper().splitlines()
+    ),
 ]
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from mufold_betaturn.errors import FeatureError
@@ -16,7 +16,6 @@ Labelled = tuple[str | None, str]
 
 _AS_COIL = str.maketrans("L- P", "CCCC")  # P is the polyproline helix of DSSP 4.
 _DSSP_HEADER = "  #  RESIDUE"
-_NETSURFP_FIELDS = 21
 
 
 def parse(lines: Iterable[str]) -> list[Track]:
@@ -39,34 +38,41 @@ def track(labelled: Labelled) -> Track:
 
 
 def is_netsurfp(header: str) -> bool:
-    return "p[q8_G]" in header
+    return "p[q8_g]" in header.lower()
 
 
 def read_netsurfp(lines: Iterable[str]) -> list[tuple[str, Labelled]]:
     """The proteins of a NetSurfP-3.0 CSV, each after the first word of its id."""
     proteins: list[tuple[str, bytearray, bytearray]] = []
-    delimiter = ""
-    for number, line in enumerate(lines, 1):
-        if is_netsurfp(line):
-            delimiter = max(",;\t", key=line.count)  # A spreadsheet may have saved it.
-        elif delimiter and line.strip(f" {delimiter}"):
-            # The id is a FASTA header that is never quoted, so it may hold the delimiter.
-            fields = [f.strip(' "') for f in line.rsplit(delimiter, _NETSURFP_FIELDS - 1)]
-            if not _is_netsurfp_row(fields):
-                raise FeatureError(f"line {number} is no row of NetSurfP-3.0's columns")
-            name, letter, position, state = *fields[:3], fields[9]
-            if int(position) == 1:
-                proteins.append(((name.lstrip(">").split() or [""])[0], bytearray(), bytearray()))
-            if not proteins or int(position) != len(proteins[-1][1]) + 1:
-                raise FeatureError(f"line {number} is out of order: was the table sorted or cut?")
-            proteins[-1][1].extend(letter.encode("ascii", "replace"))
-            proteins[-1][2].extend(state.encode("ascii", "replace"))
+    for number, name, letter, position, state in _netsurfp_rows(lines):
+        if position == 1:
+            proteins.append(((name.lstrip(">").split() or [""])[0], bytearray(), bytearray()))
+        if not proteins or position != len(proteins[-1][1]) + 1:
+            raise FeatureError(f"line {number} is out of order: was the table sorted or cut?")
+        proteins[-1][1].extend(letter.encode("ascii", "replace"))
+        proteins[-1][2].extend(state.encode("ascii", "replace"))
     return [(name, (letters.decode(), states.decode())) for name, letters, states in proteins]
 
 
-def _is_netsurfp_row(fields: list[str]) -> bool:
-    is_whole = len(fields) == _NETSURFP_FIELDS
-    return is_whole and fields[2].isdecimal() and len(fields[1]) == len(fields[9]) == 1
+def _netsurfp_rows(lines: Iterable[str]) -> Iterator[tuple[int, str, str, int, str]]:
+    delimiter = ","
+    names: list[str] = []
+    for number, line in enumerate(lines, 1):
+        if is_netsurfp(line):
+            delimiter = max(",;\t", key=line.count)  # A spreadsheet may have saved it.
+            names = [name.strip(' "\ufeff').lower() for name in line.split(delimiter)]
+            if missing := {"id", "seq", "n", "q8"} - set(names):
+                raise FeatureError(f"it has no column {min(missing)}")
+        elif names and line.strip(f" {delimiter}"):
+            # The id is a FASTA header that is never quoted, so it may hold the delimiter.
+            fields, at = line.split(delimiter), names.index("id")
+            end = at + 1 + max(0, len(fields) - len(names))
+            fields[at:end] = [delimiter.join(fields[at:end])]
+            row = {name: field.strip(' "') for name, field in zip(names, fields, strict=False)}
+            is_whole = len(fields) == len(names) and row["n"].isdecimal()
+            if not is_whole or not len(row["seq"]) == len(row["q8"]) == 1:
+                raise FeatureError(f"line {number} is no row of NetSurfP-3.0's columns")
+            yield number, row["id"], row["seq"], int(row["n"]), row["q8"]
 
 
 def _table(lines: list[str]) -> list[Labelled]:

@@ -54,7 +54,7 @@ def read_structure(source: Source) -> gemmi.Structure:
         if not is_mmcif and line.lstrip()[:5].lower() == "data_":
             is_mmcif = True
             text.clear()  # A title above the first block would be a syntax error.
-        text += line.encode("ascii", "replace") + b"\n"
+        text += line.replace("\xa0", " ").encode("ascii", "replace") + b"\n"
         if len(text) > _MAX_CHARACTERS:
             raise InputError(f"{name} has more than 1 GB of text. Split it by model or by chain.")
     try:
