@@ -73,6 +73,11 @@ def test_a_data_set_saved_on_windows_reads_the_same(tmp_path):
     assert read_chains(tmp_path / "set.jsonl") == [Chain(**CHAIN)] * 2
 
 
+def test_a_family_may_be_anything(tmp_path):
+    (tmp_path / "set.jsonl").write_text(json.dumps(CHAIN | {"family": ["PF00240", 1.5]}))
+    assert read_chains(tmp_path / "set.jsonl")[0].family == ["PF00240", 1.5]
+
+
 def test_nan_is_unknown_and_a_number_may_be_text(tmp_path):
     (tmp_path / "set.jsonl").write_text(json.dumps(CHAIN | {"ca_distance": [np.nan, "5.5"] * 5}))
     [chain] = read_chains(tmp_path / "set.jsonl")

@@ -126,6 +126,12 @@ def test_the_papers_recipe_trains_with_its_stand_ins(trained, tmp_path):
     result = run("evaluate", trained.sets[2], "--model", tmp_path / "mine", "--format", "json")
     assert json.loads(result.stdout)["turn_mcc"] > 0.9
 
+    options = ("--from", tmp_path / "mine", "--epochs", 1, "--type-epochs", 1)
+    run("train", trained.sets[2], "--valid", trained.sets[1], *options, "-o", tmp_path / "adapted")
+    before, after = (load_model(tmp_path / name).manifest.files for name in ("mine", "adapted"))
+    assert after["stand-in-2.tflite"] == before["stand-in-2.tflite"]
+    assert after.keys() == before.keys()
+
 
 def test_a_training_chains_stand_ins_come_from_a_network_that_never_saw_it(monkeypatch):
     class Memoriser:

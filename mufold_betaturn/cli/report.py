@@ -13,6 +13,7 @@ from mufold_betaturn.cli.inputs import Inputs
 from mufold_betaturn.cli.terminal import Terminal
 from mufold_betaturn.errors import InputError
 from mufold_betaturn.output import figure, page
+from mufold_betaturn.output.panel import clipped
 from mufold_betaturn.sequences import Protein
 from mufold_betaturn.structures.assignment import assign
 from mufold_betaturn.structures.matching import observe
@@ -74,7 +75,7 @@ def report(
     with Terminal(quiet=quiet) as terminal, open_destination(output) as write:
         proteins = _within_limits(inputs.chosen(ids), is_page)
         for one in proteins:
-            figure.clipped(region, one.id, len(one.sequence))
+            clipped(region, one.id, len(one.sequence))
         chains = [chain for file in structures for chain in _matching_chains(file, proteins)]
         predictor = engine.start(terminal, sum(len(p.sequence) for p in proteins), threshold)
         with inputs.predicted(proteins, predictor, terminal) as stream:

@@ -48,6 +48,8 @@ class Terminal(logging.Handler):
         return self
 
     def __exit__(self, *_: object) -> None:
+        if self.shows_bars:
+            self._bars.stop()  # After an error, a reader may not have closed its bar yet.
         self._log.removeHandler(self)
         self._log.propagate = True
         for kind, count in self._warnings.items():

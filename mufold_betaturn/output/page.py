@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from mufold_betaturn.errors import InputError
-from mufold_betaturn.output.figure import clipped
+from mufold_betaturn.output.panel import clipped
 from mufold_betaturn.output.rows import Options
 from mufold_betaturn.output.style import COLOURS, is_dark, label, lanes
 from mufold_betaturn.output.tsv import tsv

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mufold_betaturn.errors import InputError
-from mufold_betaturn.output.figure import shortened
-from mufold_betaturn.output.style import label
+from mufold_betaturn.output.style import label, shortened
 from mufold_betaturn.variants import Scan
 
 if TYPE_CHECKING:

@@ -1,7 +1,8 @@
-"""How the types look to people."""
+"""How types and names look to people."""
 
 from collections.abc import Iterable
 
+from mufold_betaturn.text import printable
 from mufold_betaturn.turns import TURN_LENGTH
 
 # Paul Tol's "muted" scheme, whose nine colours stay apart in each kind of colour blindness.
@@ -20,6 +21,10 @@ COLOURS = {
 
 def label(turn_type: str) -> str:
     return turn_type.replace("p", "\N{PRIME}")
+
+
+def shortened(name: str) -> str:
+    return printable(name if len(name) <= 50 else name[:49] + "\N{HORIZONTAL ELLIPSIS}")
 
 
 def is_dark(turn_type: str) -> bool:

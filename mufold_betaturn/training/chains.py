@@ -7,6 +7,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -45,7 +46,7 @@ class Chain(msgspec.Struct):
     phi: list[float | None] | None = None
     psi: list[float | None] | None = None
     ca_distance: list[float | None] | None = None
-    family: int | str | None = None
+    family: Any = None
     """Homologues share it, and stay in one fold."""
 
     def __post_init__(self) -> None:

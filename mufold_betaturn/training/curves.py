@@ -6,8 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from mufold_betaturn.output.figure import shortened
-from mufold_betaturn.output.style import COLOURS, label
+from mufold_betaturn.output.style import COLOURS, label, shortened
 from mufold_betaturn.training.evaluation import Answers, Evaluation
 from mufold_betaturn.training.metrics import Counts
 

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import hashlib
-import shutil
 from collections.abc import Mapping
 from itertools import chain
 from pathlib import Path
 
-import msgspec
 from msgspec import UNSET
 
 from mufold_betaturn.errors import BetaTurnError
@@ -16,7 +13,7 @@ from mufold_betaturn.features import Features
 from mufold_betaturn.networks.heads import STAND_IN_HEADS, Floats, Head
 from mufold_betaturn.progress import Progress, no_progress
 from mufold_betaturn.runtime.manifest import FORMAT_VERSION, Manifest, Recipe
-from mufold_betaturn.runtime.model import MANIFEST, Model, load_model
+from mufold_betaturn.runtime.model import Model, load_model
 from mufold_betaturn.runtime.scorer import Scorer
 from mufold_betaturn.runtime.workers import Workers, usable_cpus
 from mufold_betaturn.training import calibration, stand_ins
@@ -26,6 +23,7 @@ from mufold_betaturn.training.embedding_cache import filled_cache
 from mufold_betaturn.training.export import export, restore
 from mufold_betaturn.training.fitting import Fitter, TrainingData
 from mufold_betaturn.training.targets import NINE_CLASS, TWO_CLASS
+from mufold_betaturn.training.workshop import Workshop, sha256
 
 _TEACHER_SHARE = 0.75
 
@@ -42,7 +40,6 @@ def train(
 ) -> Model:
     """Writes a new model folder. The same call after an interruption carries on."""
     folder = folder.resolve()
-    refuse_to_overwrite(folder)
     summaries = (train_set.summary(), valid_set.summary())
     teacher = load_model(recipe.teacher) if recipe.teacher else None
     history: list[object] = [
@@ -53,7 +50,7 @@ def train(
         recipe.seed,
     ]
     start = _start_of(recipe)
-    workshop = _Workshop(folder, [*history, start and start.sha256])
+    workshop = Workshop(folder, [*history, start and start.sha256])
     run = _Run(recipe, start, workshop, usable_cpus(threads), progress)
     data = run.prepare(train_set, valid_set, profiles)
     if teacher:
@@ -71,15 +68,10 @@ def train(
         thresholds=calibration.thresholds(logits, fits, data.valid),
         calibration=fits,
         data={"train": summaries[0], "valid": summaries[1]},
-        files={path.name: _sha256(path.read_bytes()) for path in sorted(workshop.draft.iterdir())},
+        files=workshop.checksums(),
     )
     workshop.finish(manifest)
     return load_model(folder)
-
-
-def refuse_to_overwrite(folder: Path) -> None:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise BetaTurnError(f"{folder} already exists. Choose another folder, or remove that one.")
 
 
 def teach(teacher: Model, examples: list[Example], threads: int, progress: Progress) -> None:
@@ -95,38 +87,12 @@ def teach(teacher: Model, examples: list[Example], threads: int, progress: Progr
             advance(1)
 
 
-class _Workshop:
-    """The folder beside the model's, with the checkpoints and the model as far as it has got."""
-
-    def __init__(self, folder: Path, history: list[object]) -> None:
-        self._folder, self._history = folder, history
-        self._work = folder.with_name(f"{folder.name}.checkpoints")
-        self.draft = self._work / "model"
-
-    def open(self) -> None:
-        shutil.rmtree(self.draft, ignore_errors=True)
-        self.draft.mkdir(parents=True)
-
-    def checkpoint(self, name: str, *settings: object) -> Path:
-        """Named by all that leads up to it, so that only the same run can resume from it."""
-        self._history += settings
-        return self._work / f"{name}-{_sha256(msgspec.json.encode(self._history))[:16]}.npz"
-
-    def finish(self, manifest: Manifest) -> None:
-        text = msgspec.json.format(msgspec.json.encode(manifest))
-        (self.draft / MANIFEST).write_bytes(text + b"\n")
-        if self._folder.exists():
-            self._folder.rmdir()
-        self.draft.rename(self._folder)
-        shutil.rmtree(self._work)
-
-
 class _Run:
     def __init__(
         self,
         recipe: Recipe,
         start: Model | None,
-        workshop: _Workshop,
+        workshop: Workshop,
         threads: int,
         progress: Progress,
     ) -> None:
@@ -195,8 +161,4 @@ def _start_of(recipe: Recipe) -> Model | None:
 
 
 def _digest(profiles: Mapping[str, Floats]) -> dict[str, str]:
-    return {name: _sha256(rows.tobytes()) for name, rows in profiles.items()}
-
-
-def _sha256(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
+    return {name: sha256(rows.tobytes()) for name, rows in profiles.items()}
