@@ -6,8 +6,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from support import random_protein
 
-from mufold_betaturn.progress import no_progress
-from mufold_betaturn.runtime.scorer import start_scorers
+from mufold_betaturn.features import Piece
 from mufold_betaturn.windows import cross_fade, split
 
 
@@ -51,7 +50,7 @@ def test_every_residue_and_window_comes_once(request, model, length):
 
 def test_a_cut_chain_gives_what_the_uncut_one_would(lite):
     sequence = random_protein(2500)
-    [(residues, windows)] = start_scorers(lite.model, 1, no_progress).map([sequence])
+    [(residues, windows)] = lite.scorers.map([Piece(sequence)])
     prediction = lite.predict(sequence)
     np.testing.assert_allclose(prediction.residues.p_turn, residues[:, 0], atol=0.03)
     np.testing.assert_allclose(prediction.windows.p_turn, windows[:, 0], atol=0.03)
