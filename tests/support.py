@@ -109,7 +109,7 @@ def write_motif_chains(path, count, seed):
             turn = "".join(
                 codes.get(sequence[i + 1 : i + 3], "0") for i in range(len(sequence) - 3)
             )
-            chain = {"id": f"chain{number}", "sequence": sequence, "turn": turn + "---"}
+            chain = {"id": f"chain{seed}.{number}", "sequence": sequence, "turn": turn + "---"}
             chain["ss8"] = "".join("T" if letter in "PNDG" else "H" for letter in sequence)
             chain["shape"] = "".join({"P": "R", "N": "T", "D": "K"}.get(c, "A") for c in sequence)
             chain["family"] = number // 2

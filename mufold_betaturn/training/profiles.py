@@ -26,7 +26,7 @@ def read_profiles(files: Iterable[Path], chains: Iterable[Chain]) -> dict[str, F
                     profiles[name] = _frequencies(archive[name].astype(np.float32), name, length)
         except (ValueError, TypeError, EOFError, BadZipFile) as error:
             raise InputError(
-                f"{file} is no .npz archive of profiles, with an array for each id: {error}"
+                f"Cannot use {file} as an .npz with a profile for each id: {error}"
             ) from error
     return profiles
 
