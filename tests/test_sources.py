@@ -21,6 +21,7 @@ from support import (
     UBIQUITIN,
     environment,
     heed_interrupts,
+    on_a_terminal,
     random_protein,
     require_program,
     run,
@@ -219,6 +220,14 @@ def test_an_interruption_ends_the_whole_process_group(tools, tmp_path, stop):
         process.send_signal(stop)
         assert process.wait(60) == 128 + stop
     wait_until(lambda: not is_alive(child.read_text()))
+
+
+def test_a_terminal_shows_the_searches_progress(tools, tmp_path):
+    (tmp_path / "in.fasta").write_text(with_profiles(tools.files, p=PROTEIN_G))
+    arguments = ["predict", tmp_path / "in.fasta", *tools.options, "--features", tools.files]
+    assert "Searches done" in on_a_terminal(
+        *arguments, stream="stderr", env=environment(TERM="xterm")
+    )
 
 
 def test_searches_run_side_by_side(tools):

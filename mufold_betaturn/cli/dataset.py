@@ -9,7 +9,7 @@ import click
 import msgspec
 
 from mufold_betaturn.cli import options
-from mufold_betaturn.cli.destination import check_outputs, open_destination
+from mufold_betaturn.cli.destination import check_outputs, name_of_output, open_destination
 from mufold_betaturn.cli.failures import NoResultError
 from mufold_betaturn.cli.structures import Structures
 from mufold_betaturn.cli.terminal import Terminal
@@ -104,5 +104,5 @@ def dataset(
             )
         stack.close()
         for part, path in enumerate(paths):
-            log.info("%s: %d chains", path, parts.count(part))
+            log.info("Chains written to %s: %d", name_of_output(path), parts.count(part))
     structures.exit()

@@ -26,6 +26,10 @@ def format_suffix(path: Path) -> str:
     return plain.suffix.lower().removeprefix(".")
 
 
+def name_of_output(path: Path) -> str:
+    return "standard output" if path == STDOUT else str(path)
+
+
 def is_terminal(path: Path) -> bool:
     return path == STDOUT and os.isatty(1)
 
@@ -75,7 +79,7 @@ def open_destination(path: Path) -> Iterator[Callable[[str | bytes], None]]:
     except BrokenPipeError:
         raise
     except OSError as error:
-        name = "standard output" if path == STDOUT else path
+        name = name_of_output(path)
         raise BetaTurnError(f"Cannot write {name}: {error.strerror or error}.") from error
 
 

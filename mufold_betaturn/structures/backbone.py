@@ -74,7 +74,7 @@ def chains_of(structure: gemmi.Structure, model: gemmi.Model) -> Iterator[Backbo
     for name, residues in _molecules(model, letters):
         key = name if structure.input_format == gemmi.CoorFormat.Pdb else residues[0].subchain
         whole = "".join(letters[item.partition(",")[0]] or "X" for item in declared.get(key, []))
-        yield _backbone(name or NO_CHAIN_NAME, residues, letters, whole)
+        yield _backbone("_".join(name.split()) or NO_CHAIN_NAME, residues, letters, whole)
 
 
 class _Letters(dict[str, str]):
