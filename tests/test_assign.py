@@ -266,6 +266,14 @@ def test_plddt_is_given_for_predicted_structures_alone(awkward, chains):
     assert chains(as_fraction)[0].turns[0].min_plddt == pytest.approx(40)
 
 
+def test_b_factors_in_a_file_without_a_header_are_not_taken_for_plddt(chains):
+    by_residue = hairpin(b_factor=90)[:16] + hairpin(b_factor=40)[16:]
+    by_atom = [f"{line[:60]}{20 + number:6.2f}" for number, line in enumerate(by_residue)]
+    crystal = "CRYST1   50.000   50.000   50.000  90.00  90.00  90.00 P 1           1"
+    files = by_residue, by_atom, [crystal, *by_residue]
+    assert [chains(lines)[0].turns[0].min_plddt for lines in files] == [40, None, None]
+
+
 @pytest.mark.parametrize(
     ("name", "cause"), [("1lzh", "C-alpha"), ("pdb1gdr", "C-alpha"), ("1bna", "nucleic acid")]
 )

@@ -56,7 +56,7 @@ def dataset(
     threads: int | None,
     quiet: bool,
 ) -> None:
-    """Make labelled chains from structures, for `train` and `evaluate`.
+    """Label structures' chains, for `train` and `evaluate`.
 
     MMseqs2 groups the chains into families, and a split never divides one.
 

@@ -28,7 +28,10 @@ _PACKAGES = ("ai-edge-litert", "tensorflow", "keras", "numpy", "biopython")
 @click.command()
 @with_sources
 def info(sources: Sources) -> None:
-    """Show versions, models and programs: what is ready, and how to get what is not."""
+    """Show which models and programs are ready.
+
+    For those that are not, it says how to get them.
+    """
     _section(
         "Versions",
         {

@@ -91,10 +91,13 @@ def _usable(
 
 def _plddt(b_factors: geometry.Numbers, origin: Origin) -> geometry.Numbers:
     """Many predictors write no header, so without one the values must tell."""
-    scores = b_factors * (100 if b_factors.max() <= 1 else 1)
-    # Few residues get a pLDDT under 15, while few crystals have no B-factor that low.
-    is_plausible = 15 <= scores.min() < scores.max() <= 100 and scores.max() > 50
-    is_plddt = origin.is_predicted or (origin.is_predicted is None and is_plausible)
+    of_nitrogens, of_alphas = b_factors.T
+    is_fraction = of_alphas.max() <= 1
+    scores = of_alphas * (100 if is_fraction else 1)
+    # Measured B-factors differ between a residue's atoms, and are seldom under 1.
+    is_like_plddt = is_fraction or np.array_equal(of_nitrogens, of_alphas)
+    is_like_plddt &= 15 <= scores.min() < scores.max() <= 100 and scores.max() > 50
+    is_plddt = origin.is_predicted or (origin.is_predicted is None and is_like_plddt)
     return scores if is_plddt else np.full(len(scores), np.nan)
 
 
@@ -130,7 +133,7 @@ def _assigned(
             psi2,
             ca_distance=float(spans[i]),
             hbond=bool(secondary.turns[3][rows][i]),
-            mean_b_factor=float(backbone.b_factors[i : i + TURN_LENGTH].mean()),
+            mean_b_factor=float(backbone.b_factors[i : i + TURN_LENGTH, 1].mean()),
             min_plddt=None if np.isnan(plddt[i]) else float(plddt[i : i + TURN_LENGTH].min()),
         )
         for i, turn_type, (phi1, psi1, phi2, psi2) in zip(

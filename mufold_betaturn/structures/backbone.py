@@ -43,6 +43,7 @@ class Backbone:
     atoms: Points
     """Residues by N, C-alpha, C and O, by coordinates."""
     b_factors: NDArray[np.float64]
+    """Residues by N and C-alpha."""
     declared: str
     """The whole sequence that the file gives for the chain, if any."""
     declared_places: list[int | None]
@@ -146,7 +147,7 @@ def _backbone(
         "".join(letters[residue.name] for residue in residues),
         [(residue.seqid.num or 0, residue.seqid.icode.strip()) for residue in residues],
         _with_oxygens(atoms[kept]),
-        np.array([found[i][1].b_iso for i in kept]),
+        np.array([[atom.b_iso for atom in found[i][:2]] for i in kept]),
         declared,
         [residue.label_seq for residue in residues],
     )

@@ -16,6 +16,7 @@ _COMPRESSION = r"(?:\.gz|\.bz2|\.xz)?$"
 _STRUCTURE_ENDING = re.compile(rf"\.(?:pdb\d*|ent|cif|mmcif){_COMPRESSION}", re.IGNORECASE)
 _ANY_ENDING = re.compile(rf"(?<=.)(?:\.[A-Za-z]+)?{_COMPRESSION}", re.IGNORECASE)
 _PDB_ATOM = re.compile(r"ATOM  .{24}(?:.{4}\.\d{3}){3}")
+_MODEL_SCORES = "_ma_qa_metric"
 _PREDICTOR = re.compile(r"ALPHAFOLD|ESMFOLD|^AF-", re.IGNORECASE)
 # Old PDB files have a line number where element and charge now go, and we need neither.
 _PDB_COLUMNS = 76
@@ -70,6 +71,8 @@ def read_structure(source: Source) -> gemmi.Structure:
         is_fasta = text.lstrip().startswith(b">")
         way_out = "It looks like FASTA: use `predict`" if is_fasta else "Give a PDB or mmCIF file"
         raise InputError(f"{name} has no atoms. {way_out}.")
+    if f"\n{_MODEL_SCORES}".encode() in text:  # gemmi passes over ModelCIF's categories.
+        structure.info[_MODEL_SCORES] = "present"
     return structure
 
 
@@ -94,4 +97,6 @@ def is_predicted(structure: gemmi.Structure) -> bool | None:
     if structure.resolution > 0 or (method and "THEORETICAL" not in method):
         return False
     title = info.get("_struct.title", "") + info.get("_entry.id", "")
-    return True if _PREDICTOR.search(title) else None
+    if _MODEL_SCORES in info or _PREDICTOR.search(title):
+        return True
+    return False if structure.cell.is_crystal() else None

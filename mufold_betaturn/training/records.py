@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import logging
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -20,6 +21,8 @@ from mufold_betaturn.turns import TURN_LENGTH, TYPES
 
 # The archive's own file names: 1ubq, pdb1ubq and pdb_00001ubq.
 _ENTRY = re.compile(r"(?:pdb(?:_0000)?)?(\d\w{3})")
+
+log = logging.getLogger(__name__)
 
 
 class Record(Chain, kw_only=True):
@@ -70,6 +73,8 @@ def records_of(
     for _, of_file in groupby(chains, lambda chain: chain.origin):
         best: dict[object, Record] = {}
         for chain in of_file:
+            if unsure := (chain.plddt < min_plddt).sum():
+                log.warning("%s: %d residues get no labels, by their pLDDT.", chain.id, unsure)
             whole = [Listed("", "", "", "")]
             key = (_entry(chain.origin.name), chain.chain)
             for listed in whole if wanted is None else wanted.get(key, []):
