@@ -5,7 +5,9 @@ from __future__ import annotations
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import chain
 from pathlib import Path
+from typing import TypeVar
 
 import click
 
@@ -14,6 +16,8 @@ from mufold_betaturn.errors import InputError
 from mufold_betaturn.output.tsv import as_text
 from mufold_betaturn.sequences import Rejection
 from mufold_betaturn.text import printable
+
+Item = TypeVar("Item")
 
 SOME_FAILED = 3
 HEADER = "id\tcause\n"
@@ -27,6 +31,13 @@ def failure_row(record: Rejection) -> str:
 
 class NoResultError(InputError):
     """Every record was read, and none gave a result."""
+
+
+def at_least_one(items: Iterator[Item], complaint: str) -> Iterator[Item]:
+    """Reads as far as the first, so that a run with none writes nothing."""
+    for first in items:
+        return chain([first], items)
+    raise NoResultError(f"{complaint}, for the reasons above.")
 
 
 class Failures:

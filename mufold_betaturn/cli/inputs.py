@@ -7,12 +7,11 @@ from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import TypeVar
 
 import click
 
 from mufold_betaturn.cli.bursts import bursts
-from mufold_betaturn.cli.failures import Failures, NoResultError
+from mufold_betaturn.cli.failures import Failures, Item, at_least_one
 from mufold_betaturn.cli.terminal import Terminal, counted
 from mufold_betaturn.errors import InputError
 from mufold_betaturn.predictor import Predictor
@@ -20,8 +19,6 @@ from mufold_betaturn.sequences import Protein, ProteinReader, Rejection, typed_n
 from mufold_betaturn.sequences.fasta import read_records
 from mufold_betaturn.text import STDIN, name_of
 from mufold_betaturn.turns import Prediction
-
-Item = TypeVar("Item")
 
 _IDS_SHOWN = 5
 
@@ -101,10 +98,8 @@ class Inputs(Failures):
                 self.add(record)
 
     def _at_least_one(self, items: Iterator[Item]) -> Iterator[Item]:
-        for first in items:
-            return chain([first], items)
         names = ", ".join([*map(name_of, self.files), *["the typed text"] * bool(self._typed)])
-        raise NoResultError(f"No protein could be predicted from {names}, for the reasons above.")
+        return at_least_one(items, f"No protein could be predicted from {names}")
 
     def _size(self) -> int | None:
         """The residues to expect, for a progress bar. Counting reads the files once more."""

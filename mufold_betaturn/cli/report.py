@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import logging
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -19,8 +18,6 @@ from mufold_betaturn.structures.assignment import assign
 from mufold_betaturn.structures.matching import observe
 from mufold_betaturn.structures.observed import Assignment
 from mufold_betaturn.turns import Region
-
-log = logging.getLogger(__name__)
 
 
 @click.command()

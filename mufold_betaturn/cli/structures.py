@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import chain
 
-from mufold_betaturn.cli.failures import Failures, NoResultError
+from mufold_betaturn.cli.failures import Failures, at_least_one
 from mufold_betaturn.cli.terminal import Terminal
 from mufold_betaturn.sequences import Rejection
 from mufold_betaturn.structures.assignment import Models, assign_many
@@ -19,11 +18,7 @@ class Structures(Failures):
         self.files = structure_files(sources)
 
     def chains(self, terminal: Terminal, models: Models = "first") -> Iterator[Assignment]:
-        """Reads as far as the first, so that a run with none writes nothing."""
-        chains = self._read(terminal, models)
-        for first in chains:
-            return chain([first], chains)
-        raise NoResultError("No structure could be used, for the reasons above.")
+        return at_least_one(self._read(terminal, models), "No structure could be used")
 
     def _read(self, terminal: Terminal, models: Models) -> Iterator[Assignment]:
         with terminal.progress("Reading structures", len(self.files)) as advance:

@@ -37,7 +37,7 @@ def json_lines(chains: Iterable[Assignment], options: Options) -> Iterator[str]:
 
 
 def json_document(chains: Iterable[Assignment], options: Options) -> Iterator[str]:
-    return document(map(_json, chains), options)
+    return document(map(_json, chains), options.about)
 
 
 def fasta(chains: Iterable[Assignment], options: Options) -> Iterator[str]:

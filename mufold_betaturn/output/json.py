@@ -1,7 +1,8 @@
 """JSON, as one document or as one protein a line. Both hold both levels."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 from mufold_betaturn.output.rows import FIELDS, Options, Spelling, rows
 from mufold_betaturn.turns import Prediction
@@ -19,13 +20,16 @@ def json_lines(predictions: Iterable[Prediction], options: Options) -> Iterator[
 
 
 def json_document(predictions: Iterable[Prediction], options: Options) -> Iterator[str]:
-    return document((_protein(prediction, options) for prediction in predictions), options)
+    return document((_protein(prediction, options) for prediction in predictions), options.about)
 
 
-def document(proteins: Iterable[str], options: Options) -> Iterator[str]:
-    yield json.dumps({**options.about, "proteins": []}).removesuffix("]}")
-    for number, protein in enumerate(proteins):
-        yield (",\n" if number else "\n") + protein
+def document(
+    items: Iterable[str], about: Mapping[str, Any], key: str = "proteins"
+) -> Iterator[str]:
+    """Streams an object whose last member, `key`, is the list of `items`."""
+    yield json.dumps({**about, key: []}).removesuffix("]}")
+    for number, item in enumerate(items):
+        yield (",\n" if number else "\n") + item
     yield "\n]}\n"
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from mufold_betaturn.output.json import document
 from mufold_betaturn.output.tsv import as_text
 from mufold_betaturn.turns import TURN_LENGTH, TYPES, thousandths
 from mufold_betaturn.variants import Scan, Variant
@@ -44,10 +45,7 @@ def json_lines(groups: Iterable[Iterable[Row]], about: dict[str, Any]) -> Iterat
 
 
 def json_document(groups: Iterable[Iterable[Row]], about: dict[str, Any]) -> Iterator[str]:
-    yield json.dumps({**about, "rows": []}).removesuffix("]}")
-    for number, group in enumerate(groups):
-        yield (",\n" if number else "\n") + ",\n".join(map(_object, group))
-    yield "\n]}\n"
+    return document((",\n".join(map(_object, group)) for group in groups), about, "rows")
 
 
 WRITERS: dict[str, Callable[[Iterable[Iterable[Row]], dict[str, Any]], Iterator[str]]] = {
