@@ -1,43 +1,33 @@
+from dataclasses import replace
+
 import keras
 import numpy as np
 import pytest
-from safetensors.numpy import load
 from support import PROTEIN_G, UBIQUITIN, random_protein
 
 from mufold_betaturn.features import Features
-from mufold_betaturn.features.embedding import Embedder
 from mufold_betaturn.networks import deepdin
+from mufold_betaturn.networks.deepdin import columns
 from mufold_betaturn.networks.heads import EXPORTED
 from mufold_betaturn.networks.layers import Convolution
-from mufold_betaturn.runtime.encoder_store import load_encoder
 from mufold_betaturn.runtime.litert import Network
 from mufold_betaturn.runtime.manifest import Architecture
+from mufold_betaturn.runtime.model import load_model
 from mufold_betaturn.training.batches import examples_of, inputs_of, pack, places
 from mufold_betaturn.training.chains import Chain
+from mufold_betaturn.training.export import read_members, set_weights
+from mufold_betaturn.training.optimisers import orthogonalised
 from mufold_betaturn.training.targets import TWO_CLASS
 
 HEADS = TWO_CLASS.heads
 
 
-def load_network(model, name):
-    """A model's float weights in Keras, and its features."""
-    recipe = model.manifest.recipe
-    embed = (
-        Embedder(recipe.encoder, Network(load_encoder(recipe.encoder))) if recipe.encoder else None
-    )
-    features = Features(recipe.architecture, recipe.encoder, embed)
-    network = deepdin.build(recipe.architecture, features.widths, HEADS)
-    weights = load(model.read(f"{name}.safetensors"))
-    for layer in network.layers:
-        for variable in layer.weights:
-            variable.assign(weights[f"{layer.name}/{variable.name}"])
-    return network, features
-
-
 @pytest.mark.parametrize("training", [False, True])
 @pytest.mark.parametrize("length", [4, 50, 699])
 def test_padding_changes_nothing(training, length):
-    architecture = Architecture({"physchem": 8, "esm2": 8}, 8, 16, 0.3, embedding_dropout=0.3)
+    architecture = Architecture(
+        {"physchem": 8, "esm2": 8}, 8, 16, 0.3, 0.3, dilated=True, context_filters=4
+    )
     network = deepdin.build(architecture, {"physchem": 7, "esm2": 5}, HEADS)
     generator = np.random.default_rng(0)
     # The padding is noise, not zeros: only the mask may hide it.
@@ -62,37 +52,63 @@ def test_padding_changes_nothing(training, length):
         np.testing.assert_allclose(one, other, atol=1e-4)
 
 
-def test_our_convolution_equals_the_layers_of_keras():
-    x = np.random.default_rng(0).normal(size=(2, 30, 5)).astype(np.float32)
-    ours, mask = Convolution(6, 3, 0.0, "ours"), np.ones((2, 30), np.float32)
+@pytest.mark.parametrize(("inputs", "filters"), [(5, 6), (6, 5)])
+def test_our_convolution_equals_the_layers_of_keras(inputs, filters):
+    x = np.random.default_rng(0).normal(size=(2, 30, inputs)).astype(np.float32)
+    ours, mask = Convolution(filters, 3, 0.0, "ours"), np.ones((2, 30), np.float32)
     theirs = keras.Sequential(
         [
-            keras.Input((None, 5)),
-            keras.layers.Conv1D(6, 3, padding="same", use_bias=False),
+            keras.Input((None, inputs)),
+            keras.layers.Conv1D(filters, 3, padding="same", use_bias=False),
             keras.layers.BatchNormalization(momentum=0.95),
             keras.layers.ReLU(),
         ]
     )
-    ours(x, mask)
-    theirs.set_weights(ours.get_weights())
+    by_channel = x.transpose(2, 0, 1)
+    ours(by_channel, mask)
+    kernel, *others = ours.get_weights()
+    theirs.set_weights([kernel.transpose(1, 2, 0), *others])
     for training in (True, False):
+        [found] = ours(by_channel, mask, training=training)
         expected = theirs(x, training=training)
-        np.testing.assert_allclose(ours(x, mask, training=training)[0], expected, atol=1e-5)
+        np.testing.assert_allclose(np.transpose(found, (1, 2, 0)), expected, atol=1e-5)
 
 
 @pytest.mark.parametrize("name", EXPORTED)
-@pytest.mark.parametrize("model", ["lite", "standard"])
-def test_litert_on_one_piece_equals_keras_on_a_shared_padded_window(request, model, name):
-    model = request.getfixturevalue(model).model
-    network, features = load_network(model, name)
-    exported = Network(model.read(f"{name}.tflite"))
-    sequences = [UBIQUITIN, random_protein(4), PROTEIN_G]
-    windows = pack(examples_of(Chain("id", s, "0" * len(s)) for s in sequences))
+@pytest.mark.parametrize("model", ["lite", "standard", "paper"])
+def test_litert_on_one_piece_equals_keras_on_a_shared_padded_window(model, name):
+    """`lite` pools and dilates, `standard` is an ensemble, and `paper` is stored as float32."""
+    model, generator = load_model(model), np.random.default_rng(0)
+    recipe = model.manifest.recipe
+    features = Features(recipe.architecture, recipe.encoder, None)
+    network = deepdin.build(recipe.architecture, features.widths, HEADS)
+
+    def with_noise(example):
+        rows, wanted = len(example.sequence), features.widths.keys() - {"physchem", "one-hot"}
+        noise = {f: generator.random((rows, features.widths[f]), "f") / 5 for f in sorted(wanted)}
+        return replace(example, supplied=noise)
+
+    chains = (Chain("id", s, "0" * len(s)) for s in (UBIQUITIN, random_protein(4), PROTEIN_G))
+    windows = pack(map(with_noise, examples_of(chains)))
     assert len(windows) == 1
-    outputs = network(inputs_of(windows, 1, features))
+    outputs = []
+    for weights in read_members(network, model, name):
+        set_weights(network, weights)
+        outputs.append(network(inputs_of(windows, 1, features)))
+    exported = Network(model.read(f"{name}.tflite"))
     for row, start, example in places(windows):
         inputs = {name: values[None, None] for name, values in features(example).items()}
         for head, logits in zip(EXPORTED[name], exported(inputs), strict=True):
-            rows = slice(start, start + len(example.labels[head]))
-            expected = outputs[head.level][row, rows, deepdin.columns(head, HEADS)]
-            np.testing.assert_allclose(logits[0, 0], expected, atol=1e-3)
+            place = row, slice(start, start + len(example.labels[head])), columns(head, HEADS)
+            expected = np.mean([member[head.level][place] for member in outputs], axis=0)
+            # The two files round their kernels to half precision apart.
+            np.testing.assert_allclose(logits[0, 0], expected, atol=0.02)
+
+
+@pytest.mark.parametrize("shape", [(8, 40), (40, 8)])
+def test_muon_keeps_a_gradients_directions_and_evens_out_their_sizes(shape):
+    left, _, right = np.linalg.svd(np.random.default_rng(0).normal(size=shape), full_matrices=False)
+    gradient = (left * np.geomspace(50, 1, 8)) @ right
+    sizes = left.T @ orthogonalised(keras.ops.cast(gradient, "float32")).numpy() @ right.T
+    np.testing.assert_allclose(sizes, np.diag(np.diag(sizes)), atol=1e-3)
+    np.testing.assert_allclose(np.diag(sizes), 1, atol=0.35)

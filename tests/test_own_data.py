@@ -44,9 +44,9 @@ def own(tmp_path_factory):
     sets = [root / f"{name}.jsonl.gz" for name in ("train", "valid", "test")]
     run("dataset", root / "structures", "-o", sets[0], "--valid", sets[1], "--test", sets[2])
     schedule = Schedule(12, learning_rate=0.02, weight_decay=0.01, batch_windows=1, balanced=False)
-    architecture = Architecture({"one-hot": 16}, 4, 16, 0.02, modules_per_block=1)
+    architecture = Architecture({"one-hot": 16}, 4, 16, 0.02, 0, 1, context_filters=2)
     (root / "recipe.json").write_bytes(
-        msgspec.json.encode(Recipe(architecture, schedule, schedule))
+        msgspec.json.encode(Recipe(architecture, schedule, schedule, peptides=0.3))
     )
     run("train", sets[0], "--valid", sets[1], "--recipe", root / "recipe.json", "-o", root / "mine")
     return SimpleNamespace(root=root, sets=sets, model=root / "mine")

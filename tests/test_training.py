@@ -6,7 +6,10 @@ from types import SimpleNamespace
 import msgspec
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from msgspec.structs import replace
+from safetensors.numpy import load
 from support import (
     PROTEIN_G,
     UBIQUITIN,
@@ -20,18 +23,21 @@ from support import (
 from mufold_betaturn import InputError
 from mufold_betaturn.features.embedding import Embedder
 from mufold_betaturn.features.one_hot import one_hot
-from mufold_betaturn.networks.heads import IS_TURN
+from mufold_betaturn.networks.heads import IS_TURN, SS8, TURN_TYPE
 from mufold_betaturn.progress import no_progress
 from mufold_betaturn.runtime.encoder_store import load_encoder
 from mufold_betaturn.runtime.litert import Network
 from mufold_betaturn.runtime.manifest import Architecture, Recipe, Schedule, StandIns
 from mufold_betaturn.runtime.model import load_model
-from mufold_betaturn.training.batches import examples_of, pack, targets_of
+from mufold_betaturn.training.batches import examples_of, pack, random_peptide, targets_of
 from mufold_betaturn.training.chains import Chain, DataSet, read_chains
 from mufold_betaturn.training.embedding_cache import EmbeddingCache
+from mufold_betaturn.training.fitting import TrainingData
 from mufold_betaturn.training.profiles import read_profiles
+from mufold_betaturn.training.recipes import adapting, read_recipe
 from mufold_betaturn.training.stand_ins import fit_stand_ins
-from mufold_betaturn.training.trainer import teach, train
+from mufold_betaturn.training.teacher import teach
+from mufold_betaturn.training.trainer import train
 
 
 @pytest.fixture(scope="module")
@@ -41,6 +47,7 @@ def trained(tmp_path_factory):
     schedule = Schedule(3, learning_rate=0.02, weight_decay=0.01, batch_windows=1, balanced=False)
     architecture = Architecture({"one-hot": 16, "esm2": 4}, 4, 16, 0.02, modules_per_block=1)
     recipe = Recipe(architecture, schedule, schedule, write_toy_encoder(root / "encoder"))
+    recipe = replace(recipe, members=2, muon=True)
     (root / "recipe.json").write_bytes(msgspec.json.encode(recipe))
     sets = [
         write_motif_chains(root / f"{n}.jsonl", count, n) for n, count in enumerate([300, 40, 40])
@@ -72,7 +79,7 @@ def test_the_manifest_records_the_options_and_only_our_messages_appear(trained):
     assert manifest.recipe == replace(trained.recipe, nine_class=nine_class, seed=7)
     assert manifest.data["train"].chains == 300
     beginnings = [line.split()[0] for line in trained.messages.splitlines()]
-    assert beginnings == ["two-class,"] * 3 + ["nine-class,"] * 2 + ["Done."]
+    assert beginnings == (["Member"] + ["two-class,"] * 3 + ["nine-class,"] * 2) * 2 + ["Done."]
     assert not trained.folder.with_name("mine.checkpoints").exists()
 
 
@@ -105,18 +112,48 @@ def test_cached_embeddings_are_those_of_prediction(trained):
 
 def test_a_teachers_answers_join_the_labels_that_are_known(lite):
     turns = "0" * 40 + "-" * 16
-    examples = examples_of([Chain("u", UBIQUITIN, "-" * 76), Chain("g", PROTEIN_G, turns)])
-    teach(lite.model, examples, 2, no_progress)
+    chains = [Chain("u", UBIQUITIN, "-" * 76, ss8="T" * 76), Chain("g", PROTEIN_G, turns)]
+    examples = examples_of(chains)
+    teach(lite.model, TrainingData(examples, examples_of(chains[1:])), 2, no_progress)
     targets = targets_of(pack(examples), 1, {IS_TURN: np.float32(1)})[IS_TURN.name]
     p_turn = 0.75 * lite.predict(PROTEIN_G).windows.p_turn[:40].mean()
-    np.testing.assert_allclose(targets.sum(axis=(0, 1, 2)), [1 - p_turn, p_turn], rtol=1e-4)
+    np.testing.assert_allclose(targets.sum(axis=(0, 1, 2)), [1 - p_turn, p_turn], rtol=2e-3)
+    ubiquitin, protein_g = (example.truth(SS8)[:, 0] for example in examples)
+    np.testing.assert_allclose(ubiquitin.sum(axis=1), 1, rtol=1e-5)
+    helix, strand = ubiquitin[24:32, 0].mean(), ubiquitin[2:6, 0].mean()
+    assert helix > strand + 0.2
+    assert not protein_g.any()
+
+
+def test_the_members_of_an_ensemble_start_apart(trained):
+    stored = load(load_model(trained.folder).read("two-class.safetensors"))
+    one, other = (stored[f"{member}transition/kernel"].ravel() for member in ("", "member2/"))
+    assert abs(np.corrcoef(one, other)[0, 1]) < 0.2
+
+
+def test_training_by_default_learns_from_the_users_labels_alone():
+    standard = read_recipe("standard")
+    assert read_recipe(None) == replace(standard, teacher=None)
+    assert adapting("standard").teacher is None
+
+
+@given(st.integers(4, 76), st.integers(0, 99))
+def test_a_peptide_keeps_the_labels_of_its_own_windows(length, seed):
+    def labelled(sequence):
+        turn = "".join(str(ord(letter) % 10) for letter in sequence)
+        return examples_of([Chain("u", sequence, turn)])[0]
+
+    peptide = random_peptide(labelled(UBIQUITIN[:length]), np.random.default_rng(seed))
+    assert min(length, 6) <= len(peptide.sequence) <= 30
+    for head in (IS_TURN, TURN_TYPE):
+        np.testing.assert_array_equal(peptide.labels[head], labelled(peptide.sequence).labels[head])
 
 
 def test_the_papers_recipe_trains_with_its_stand_ins(trained, tmp_path):
     small = trained.recipe.architecture
     four = replace(small, feature_filters={"physchem": 8, "profile": 8, "frag1d": 8, "ss8": 8})
     stand_ins = StandIns(small, replace(trained.recipe.two_class, epochs=2), folds=2)
-    recipe = replace(trained.recipe, architecture=four, stand_ins=stand_ins)
+    recipe = replace(trained.recipe, architecture=four, stand_ins=stand_ins, members=1, muon=False)
     (tmp_path / "recipe.json").write_bytes(msgspec.json.encode(recipe))
     command = (*trained.command[:-1], tmp_path / "mine", "--recipe", tmp_path / "recipe.json")
     assert "--profiles" in run(*command, status=1).stderr

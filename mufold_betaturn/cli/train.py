@@ -34,7 +34,7 @@ log = logging.getLogger(__name__)
     "recipe_name",
     metavar="NAME|DIR|FILE",
     help="Use the settings (not the weights) of this model, or those in a JSON file.  "
-    f"[default: {DEFAULT_MODEL}]",
+    f"[default: {DEFAULT_MODEL}'s, without its teacher]",
 )
 @click.option(
     "--folds",
@@ -97,7 +97,7 @@ def train(
         raise click.UsageError("--from takes its settings from that model. Leave out --recipe.")
     if not valid and not folds:
         raise click.UsageError("Give --valid DATA, which `dataset --valid` makes, or --folds N.")
-    recipe = recipes.adapting(start) if start else recipes.read_recipe(recipe_name or DEFAULT_MODEL)
+    recipe = recipes.adapting(start) if start else recipes.read_recipe(recipe_name)
     recipe = replace(
         recipe,
         two_class=adjusted(recipe.two_class, "two-class", epochs),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import keras
 from keras.layers import Concatenate
@@ -23,21 +24,24 @@ def build(
     mask = keras.Input((None,), name=MASK)
     inputs = {name: keras.Input((None, width), name=name) for name, width in feature_widths.items()}
 
-    def convolve(x: Tensor, filters: int, width: int, name: str, parts: int = 1) -> list[Tensor]:
-        return list(Convolution(filters, width, architecture.dropout, name, parts)(x, mask))
+    def convolve(x: Tensor, filters: int, width: int, name: str, **options: Any) -> list[Tensor]:
+        return list(Convolution(filters, width, architecture.dropout, name, **options)(x, mask))
 
-    def inception_module(x: Tensor, name: str) -> list[Tensor]:
-        """Branch n is a convolution of width 1, then n of width 3."""
+    def inception_module(x: Tensor, name: str, dilation: int) -> list[Tensor]:
+        """Branch n is a convolution of width 1, then n of width 3. A second one is dilated."""
         filters = architecture.branch_filters
         branches = convolve(x, filters, 1, name, parts=_BRANCHES)
         for n in range(_BRANCHES):
             for depth in range(n):
-                [branches[n]] = convolve(branches[n], filters, 3, f"{name}_branch{n}_{depth}")
+                [branches[n]] = convolve(
+                    branches[n], filters, 3, f"{name}_branch{n}_{depth}", dilation=dilation**depth
+                )
         return branches
 
     def dense_block(x: Tensor, name: str) -> Tensor:
         for number in range(architecture.modules_per_block):
-            x = Concatenate()([x, *inception_module(x, f"{name}_module{number}")])
+            dilation = 2**number if architecture.dilated else 1
+            x = Concatenate(axis=0)([x, *inception_module(x, f"{name}_module{number}", dilation)])
         return x
 
     read = []
@@ -46,8 +50,11 @@ def build(
         dropout, width = (architecture.embedding_dropout, 1) if name == "esm2" else (0.0, 3)
         x = Reading(dropout, reading_name(name))(inputs[name], mask)
         read += convolve(x, filters, width, f"{name}_convolution")
-    x = dense_block(Concatenate()(read) if len(read) > 1 else read[0], "block1")
+    x = dense_block(Concatenate(axis=0)(read) if len(read) > 1 else read[0], "block1")
     [x] = convolve(x, architecture.transition_filters, 3, "transition")
+    if architecture.context_filters:
+        context = convolve(x, architecture.context_filters, 1, "context", is_pooled=True)
+        x = Concatenate(axis=0)([x, *context])
     x = dense_block(x, "block2")
     outputs = {
         level: Logits(sum(h.width for h in heads if h.level == level), width, level)(x)

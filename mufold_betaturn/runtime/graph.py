@@ -24,6 +24,7 @@ _ALIGNMENT = 64
 _OP = schema.BuiltinOperator
 TENSOR_TYPES = {
     "float32": schema.TensorType.FLOAT32,
+    "float16": schema.TensorType.FLOAT16,
     "int32": schema.TensorType.INT32,
     "int8": schema.TensorType.INT8,
 }
@@ -108,6 +109,11 @@ class Graph:
         variance = self.add(variance, np.array([epsilon], np.float32))
         return self.multiply(centred, self._apply(_OP.RSQRT, [variance], variance.shape))
 
+    def spread_mean(self, x: Tensor) -> Tensor:
+        """Gives each position the mean over the length."""
+        zeros = self.multiply(x, np.zeros(1, np.float32))  # They carry the length, which is free.
+        return self.add(zeros, self._mean(x, x.shape.index(LENGTH)))
+
     def dense(
         self,
         x: Tensor,
@@ -123,13 +129,26 @@ class Graph:
         return self._apply(_OP.FULLY_CONNECTED, [x, weights, bias], shape, options)
 
     def convolve(
-        self, x: Tensor, kernel: NDArray[np.float32], bias: NDArray[np.float32], *, padded: bool
+        self,
+        x: Tensor,
+        kernel: NDArray[np.float32],
+        bias: NDArray[np.float32],
+        *,
+        padded: bool,
+        dilation: int = 1,
     ) -> Tensor:
-        """`x` is 1 by 1 by length by inputs, `kernel` outputs by width by inputs."""
+        """`x` is 1 by 1 by length by inputs, `kernel` outputs by width by inputs.
+
+        The kernel is stored in half precision, and widened when the graph is loaded.
+        """
         padding = schema.Padding.SAME if padded else schema.Padding.VALID
-        options = schema.Conv2DOptionsT(padding=padding, strideW=1, strideH=1)
+        options = schema.Conv2DOptionsT(
+            padding=padding, strideW=1, strideH=1, dilationWFactor=dilation
+        )
         shape = [*x.shape[:-1], len(kernel)]
-        return self._apply(_OP.CONV_2D, [x, kernel[:, None], bias], shape, options)
+        half = kernel[:, None].astype(np.float16)
+        weights = self._apply(_OP.DEQUANTIZE, [half], half.shape)
+        return self._apply(_OP.CONV_2D, [x, weights, bias], shape, options)
 
     def save(self, path: Path, outputs: Sequence[Tensor]) -> None:
         # The weights follow the flatbuffer, which spares a copy of them and its 2 GB limit.
@@ -160,10 +179,11 @@ class Graph:
                 file.write(values.data)
             file.write(bytes(_ALIGNMENT))  # Vector kernels may read a little past an array.
 
-    def _mean(self, x: Tensor) -> Tensor:
-        axis = _integers([len(x.shape) - 1])
+    def _mean(self, x: Tensor, axis: int = -1) -> Tensor:
+        shape = list(x.shape)
+        shape[axis] = 1
         options = schema.ReducerOptionsT(keepDims=True)
-        return self._apply(_OP.MEAN, [x, axis], [*x.shape[:-1], 1], options)
+        return self._apply(_OP.MEAN, [x, _integers([axis % len(shape)])], shape, options)
 
     def _quantised(self, kernel: NDArray[np.float32]) -> Tensor:
         scales = np.maximum(np.abs(kernel).max(axis=1), np.float32(1e-12)) / np.float32(127)

@@ -42,6 +42,10 @@ class Architecture(_Section, frozen=True):
     dropout: Fraction
     embedding_dropout: Fraction = 0.0
     modules_per_block: Count = 4
+    dilated: bool | UnsetType = UNSET
+    """Whether each module of a block reaches twice as far as the one before."""
+    context_filters: Count | UnsetType = UNSET
+    """Channels that are averaged over the whole piece, and given to each of its residues."""
 
 
 class Schedule(_Section, frozen=True):
@@ -78,6 +82,12 @@ class Recipe(_Section, frozen=True):
     stand_ins: StandIns | UnsetType = UNSET
     start: str | UnsetType = UNSET
     """A model whose weights are adapted, in place of random ones. Its stand-ins are kept."""
+    members: Count | UnsetType = UNSET
+    """Each network is trained this many times from different seeds, and the logits are averaged."""
+    muon: bool | UnsetType = UNSET
+    """Whether Muon moves the convolutions' kernels, in place of AdamW."""
+    peptides: Fraction | UnsetType = UNSET
+    """The chance that an epoch also has a short stretch of a chain, as a sequence of its own."""
 
     def __post_init__(self) -> None:
         read = set(self.architecture.feature_filters)
@@ -89,6 +99,8 @@ class Recipe(_Section, frozen=True):
             read |= set(self.stand_ins.architecture.feature_filters)
         if ("esm2" in read) != (self.encoder is not None):
             raise ValueError("the feature esm2 and the section encoder need each other")
+        if self.peptides and self.encoder:
+            raise ValueError("peptides cannot be cut from embeddings, which are of whole pieces")
 
     @property
     def external(self) -> list[ExternalName]:

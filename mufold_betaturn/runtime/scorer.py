@@ -42,9 +42,9 @@ class Scorer:
         self._external = set(recipe.external)
         self._calibration = model.manifest.calibration
 
-        def networks(architecture: Architecture, heads: Mapping[str, Sequence[Head]]) -> _Networks:
+        def networks(architecture: Architecture, heads: Mapping[str, Sequence[Head]]) -> Networks:
             loaded = [(load(model.read(f"{name}.tflite")), heads[name]) for name in heads]
-            return _Networks(Features(architecture, recipe.encoder, embed), loaded)
+            return Networks(Features(architecture, recipe.encoder, embed), loaded)
 
         self._deepdin = networks(recipe.architecture, EXPORTED)
         if recipe.stand_ins is not UNSET:
@@ -73,7 +73,7 @@ class Scorer:
         return self._stand_ins([piece])[0]
 
 
-class _Networks:
+class Networks:
     """Those of a model's networks that read the same features."""
 
     def __init__(self, features: Features, networks: list[tuple[Runnable, Sequence[Head]]]) -> None:

@@ -91,8 +91,13 @@ def _apply(code: int, operands: list[Any], options: Any, mask: Tensor) -> Tensor
             return tf.transpose(x, [0, *(axis + 1 for axis in others[0])])
         case _OP.CONCATENATION:
             return tf.concat(operands, axis=-1)
-        case _OP.MEAN:
+        case _OP.DEQUANTIZE:
+            return tf.cast(x, tf.float32)
+        case _OP.MEAN if others[0] == [len(x.shape) - 2]:  # The last axis, but for the batch's.
             return tf.reduce_mean(x, axis=-1, keepdims=True)
+        case _OP.MEAN:  # Over the length.
+            shares = tf.math.divide_no_nan(mask, tf.reduce_sum(mask, axis=1, keepdims=True))
+            return tf.reduce_sum(x * shares[:, None, None, :, None], axis=-2, keepdims=True)
         case _OP.BATCH_MATMUL:
             return tf.matmul(x, others[0], transpose_b=bool(options.adjY))
         case _OP.SOFTMAX:  # Of attention, which padding must not draw.
@@ -100,7 +105,7 @@ def _apply(code: int, operands: list[Any], options: Any, mask: Tensor) -> Tensor
         case _OP.FULLY_CONNECTED:
             return _dense(x, *others)
         case _OP.CONV_2D:
-            return _convolution(x * mask[:, None, None, :, None], *others, options.padding)
+            return _convolution(x * mask[:, None, None, :, None], *others, options)
     raise ModelError(f"The model has an operator ({code}) that only --backend litert can run.")
 
 
@@ -112,10 +117,13 @@ def _dense(x: Tensor, kernel: Tensor, bias: Tensor) -> Tensor:
 
 def _convolution(x: Tensor, *operands: Any) -> Tensor:
     """As a product, which spares cuDNN's search for an algorithm for each shape."""
-    kernel, bias, padding = operands
-    width, length = kernel.shape[2], tf.shape(x)[3]
+    kernel, bias, options = operands
+    dilation, length = options.dilationWFactor, tf.shape(x)[3]
+    reach = (kernel.shape[2] - 1) * dilation
     # Without padding the graph has fewer rows. Here the last ones stay, and are cut off later.
-    before = width // 2 if padding == schema.Padding.SAME else 0
-    x = tf.pad(x, [[0, 0]] * 3 + [[before, width - 1 - before], [0, 0]])
-    neighbours = tf.concat([x[..., i : i + length, :] for i in range(width)], axis=-1)
+    before = reach // 2 if options.padding == schema.Padding.SAME else 0
+    x = tf.pad(x, [[0, 0]] * 3 + [[before, reach - before], [0, 0]])
+    neighbours = tf.concat(
+        [x[..., i : i + length, :] for i in range(0, reach + 1, dilation)], axis=-1
+    )
     return _dense(neighbours, tf.reshape(kernel, [kernel.shape[0], -1]), bias)

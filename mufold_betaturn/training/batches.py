@@ -21,6 +21,7 @@ Arrays = dict[str, NDArray[Any]]
 # One padded position keeps neighbours apart, as no convolution is wider than three.
 _GAP = 1
 _OPEN_WINDOWS = 32
+_PEPTIDE_LENGTHS = range(6, 31)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -36,13 +37,21 @@ class Example(Piece):
             return np.asarray(self.soft[head] * (labels != UNKNOWN), np.float32)
         return np.asarray(labels == np.arange(head.classes), np.float32)
 
+    def cut(self, piece: slice) -> Example:
+        return Example(
+            self.sequence[piece],
+            {name: rows[piece] for name, rows in self.supplied.items()},
+            labels={h: rows[piece.start : h.rows(piece.stop)] for h, rows in self.labels.items()},
+            soft={h: rows[piece.start : h.rows(piece.stop)] for h, rows in self.soft.items()},
+        )
+
 
 Window = list[Example]
 
 
 def examples_of(chains: Iterable[Chain], profiles: Mapping[str, Floats] = {}) -> list[Example]:
     """The chains, cut as prediction cuts them. `profiles` has residue frequencies by id."""
-    examples = []
+    examples: list[Example] = []
     for chain in chains:
         if len(chain.sequence) < TURN_LENGTH:
             continue
@@ -50,11 +59,15 @@ def examples_of(chains: Iterable[Chain], profiles: Mapping[str, Floats] = {}) ->
         if chain.id in profiles:
             soft[FREQUENCIES] = rows = profiles[chain.id][:, None]
             labels[FREQUENCIES] = np.where(rows.any(-1), rows.argmax(-1), UNKNOWN).astype(np.int8)
-        for piece in split(len(chain.sequence)):
-            cut = {h: labels[h][piece.start : h.rows(piece.stop)] for h in labels}
-            soft_cut = {head: p[piece] for head, p in soft.items()}
-            examples.append(Example(chain.sequence[piece], labels=cut, soft=soft_cut))
+        whole = Example(chain.sequence, labels=labels, soft=soft)
+        examples += map(whole.cut, split(len(chain.sequence)))
     return examples
+
+
+def random_peptide(example: Example, generator: np.random.Generator) -> Example:
+    length = min(len(example.sequence), int(generator.choice(_PEPTIDE_LENGTHS)))
+    start = int(generator.integers(len(example.sequence) - length + 1))
+    return example.cut(slice(start, start + length))
 
 
 def pack(examples: Iterable[Example]) -> list[Window]:

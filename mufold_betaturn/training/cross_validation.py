@@ -50,6 +50,12 @@ def cross_validate(
         )
     if folder.exists() and any(not path.name.startswith("fold-") for path in folder.iterdir()):
         raise BetaTurnError(f"{folder} already exists. Choose another folder, or remove that one.")
+    if recipe.teacher:
+        log.warning(
+            "The figures will be too good if the recipe's teacher, %s, was trained on relatives "
+            "of these chains.",
+            recipe.teacher,
+        )
     placed = list(zip(data.chains, folds_of(data.chains, count), strict=True))
     figures = []
     for fold in range(count):

@@ -16,7 +16,7 @@ from mufold_betaturn.errors import BetaTurnError
 from mufold_betaturn.features import Features
 from mufold_betaturn.networks import deepdin
 from mufold_betaturn.networks.heads import Floats, Head
-from mufold_betaturn.networks.layers import EPSILON, Tensor
+from mufold_betaturn.networks.layers import EPSILON, Convolution, Tensor
 from mufold_betaturn.progress import Progress, no_progress
 from mufold_betaturn.runtime.manifest import Architecture, Schedule
 from mufold_betaturn.runtime.workers import Workers
@@ -29,9 +29,11 @@ from mufold_betaturn.training.batches import (
     inputs_of,
     pack,
     places,
+    random_peptide,
     targets_of,
 )
 from mufold_betaturn.training.checkpoint import Checkpoint
+from mufold_betaturn.training.optimisers import Muon
 from mufold_betaturn.training.targets import Task, balanced_weights
 
 Vary = Callable[[Example, np.random.Generator], Example]
@@ -49,6 +51,8 @@ class TrainingData:
     valid: list[Example]
     vary: Vary = lambda example, generator: example
     """Changes a training example's features anew for each epoch."""
+    peptides: float = 0
+    """The chance that a training example is followed by a random stretch of itself."""
 
 
 class Fitter:
@@ -61,16 +65,29 @@ class Fitter:
         heads: Sequence[Head],
         seed: int,
         progress: Progress = no_progress,
+        *,
+        muon: bool = False,
     ) -> None:
-        keras.utils.set_random_seed(seed)
-        self.network = deepdin.build(architecture, features.widths, heads)
-        self._features, self._heads, self._seed, self._progress = features, heads, seed, progress
-        self._optimiser = keras.optimizers.AdamW(beta_2=0.99)
+        self._architecture, self._features, self._heads = architecture, features, heads
+        self._progress = progress
+        self.network = self._untrained(seed)
+        kernels = [layer.kernel for layer in self.network.layers if isinstance(layer, Convolution)]
+        self._optimiser = Muon(kernels if muon else [])
         self._optimiser.weight_decay = keras.Variable(0.0, dtype="float32", trainable=False)
         self._optimiser.exclude_from_weight_decay(var_names=["gain", "bias"])
         self._trainer = _WithLoss(self.network, heads)
         self._trainer.compile(self._optimiser, jit_compile=True)
         self._optimiser.build(self.network.trainable_variables)
+
+    def restart(self, seed: int) -> None:
+        """Forgets all training. The seed decides the weights, dropout and the batches' order."""
+        for own, new in zip(self.network.variables, self._untrained(seed).variables, strict=True):
+            own.assign(new)
+
+    def _untrained(self, seed: int) -> keras.Model:
+        self._seed = seed
+        keras.utils.set_random_seed(seed)
+        return deepdin.build(self._architecture, self._features.widths, self._heads)
 
     def standardise(self, data: TrainingData) -> None:
         """Sets each input's centre and scale. A column that never varies is shut out for good."""
@@ -98,7 +115,7 @@ class Fitter:
         Weights that `is_trained` vouches for are kept if no epoch does better.
         """
         for variable in self._optimiser.variables:
-            variable.assign(ops.zeros_like(variable))
+            variable.assign(ops.zeros(variable.shape, variable.dtype))
         self._optimiser.weight_decay.assign(schedule.weight_decay)
         state = Checkpoint([*self.network.variables, *self._optimiser.variables], checkpoint)
         if state.epochs_done:
@@ -177,17 +194,23 @@ class _WithLoss(keras.Model):
         self, x: Tensor, y: Tensor, y_pred: Tensor, sample_weight: None, training: bool
     ) -> Tensor:
         total = 0.0
+        # Classes first, as inside the network: sums over a short last axis are slow.
+        by_class = {level: ops.transpose(logits, (2, 0, 1)) for level, logits in y_pred.items()}
         for head in self.heads():
-            logits = y_pred[head.level][..., deepdin.columns(head, self.heads())]
-            shape = (-1, head.classes)
-            log_p = ops.log_softmax(ops.reshape(logits, shape))
-            total -= ops.sum(ops.reshape(y[head.name], shape) * log_p)
+            shape = (head.questions, head.classes, -1)
+            logits = ops.reshape(by_class[head.level][deepdin.columns(head, self.heads())], shape)
+            truth = ops.reshape(ops.transpose(y[head.name], (2, 3, 0, 1)), shape)
+            total -= ops.sum(truth * (logits - ops.logsumexp(logits, axis=1, keepdims=True)))
         return total
 
 
 def _batches(data: TrainingData, size: int, generator: np.random.Generator) -> list[list[Window]]:
-    order = generator.permutation(len(data.train))
-    windows = pack(data.vary(data.train[i], generator) for i in order)
+    examples = []
+    for number in generator.permutation(len(data.train)):
+        examples.append(data.vary(data.train[number], generator))
+        if data.peptides and generator.random() < data.peptides:
+            examples.append(random_peptide(examples[-1], generator))
+    windows = pack(examples)
     return [windows[start : start + size] for start in range(0, len(windows), size)]
 
 

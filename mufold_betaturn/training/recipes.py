@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from mufold_betaturn.errors import InputError
 from mufold_betaturn.runtime.manifest import Recipe, Schedule
-from mufold_betaturn.runtime.model import bundled_models, load_model
+from mufold_betaturn.runtime.model import DEFAULT_MODEL, bundled_models, load_model
 from mufold_betaturn.text import read_lines
 
 _ADAPTATION = Schedule(
@@ -17,8 +17,13 @@ _ADAPTATION = Schedule(
 )
 
 
-def read_recipe(name: str) -> Recipe:
-    """That of a model, or the one in a JSON file."""
+def read_recipe(name: str | None) -> Recipe:
+    """That of a model, or the one in a JSON file.
+
+    The default has no teacher, who would outvote the user's labels and may know held-out chains.
+    """
+    if name is None:
+        return replace(read_recipe(DEFAULT_MODEL), teacher=None)
     if name in bundled_models() or not Path(name).is_file():
         return load_model(name).manifest.recipe
     try:
@@ -36,6 +41,7 @@ def adapting(model: str) -> Recipe:
         recipe,
         start=model,
         teacher=None,
+        muon=msgspec.UNSET,
         two_class=replace(_ADAPTATION, balanced=recipe.two_class.balanced),
         nine_class=replace(_ADAPTATION, balanced=recipe.nine_class.balanced),
     )

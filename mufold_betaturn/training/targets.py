@@ -37,7 +37,7 @@ CIS = Head("cis", "residues", 2)
 DIHEDRALS = Head("dihedrals", "residues", len(_ANGLE_EDGES) + 1, questions=2)
 CA_DISTANCE = Head("ca_distance", "windows", len(_DISTANCE_EDGES) + 1)
 
-_GEOMETRY = {SS8: 0.15, SHAPE: 0.15, HELICAL: 0.15, CIS: 0.3, DIHEDRALS: 0.1, CA_DISTANCE: 0.15}
+GEOMETRY = {SS8: 0.15, SHAPE: 0.15, HELICAL: 0.15, CIS: 0.3, DIHEDRALS: 0.1, CA_DISTANCE: 0.15}
 
 
 @dataclass(frozen=True)
@@ -54,12 +54,12 @@ class Task:
 
 TWO_CLASS = Task(
     "two-class",
-    {IN_TURN: 1.0, IS_TURN: 2.0, RESIDUE_TYPES: 0.1, TURN_TYPE: 0.1, **_GEOMETRY},
+    {IN_TURN: 1.0, IS_TURN: 2.0, RESIDUE_TYPES: 0.1, TURN_TYPE: 0.1, **GEOMETRY},
     EXPORTED["two-class"],
 )
 NINE_CLASS = Task(
     "nine-class",
-    {IN_TURN: 0.3, IS_TURN: 0.6, RESIDUE_TYPES: 1.0, TURN_TYPE: 0.4, **_GEOMETRY},
+    {IN_TURN: 0.3, IS_TURN: 0.6, RESIDUE_TYPES: 1.0, TURN_TYPE: 0.4, **GEOMETRY},
     EXPORTED["nine-class"],
 )
 STAND_IN = Task("stand-in", {SS8: 1.0, SHAPE: 1.0, FREQUENCIES: 0.5}, STAND_IN_HEADS)

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
+import numpy as np
 from msgspec import UNSET
 
 from mufold_betaturn.errors import BetaTurnError
@@ -15,17 +18,18 @@ from mufold_betaturn.progress import Progress, no_progress
 from mufold_betaturn.runtime.manifest import FORMAT_VERSION, Manifest, Recipe
 from mufold_betaturn.runtime.model import Model, load_model
 from mufold_betaturn.runtime.scorer import Scorer
-from mufold_betaturn.runtime.workers import Workers, usable_cpus
+from mufold_betaturn.runtime.workers import usable_cpus
 from mufold_betaturn.training import calibration, stand_ins
-from mufold_betaturn.training.batches import Example, all_labels, examples_of
+from mufold_betaturn.training.batches import all_labels, examples_of
 from mufold_betaturn.training.chains import DataSet, folds_of
 from mufold_betaturn.training.embedding_cache import filled_cache
-from mufold_betaturn.training.export import export, restore
+from mufold_betaturn.training.export import Weights, export, read_members, set_weights, weights_of
 from mufold_betaturn.training.fitting import Fitter, TrainingData
 from mufold_betaturn.training.targets import NINE_CLASS, TWO_CLASS
+from mufold_betaturn.training.teacher import teach
 from mufold_betaturn.training.workshop import Workshop, sha256
 
-_TEACHER_SHARE = 0.75
+log = logging.getLogger(__name__)
 
 
 def train(
@@ -54,8 +58,8 @@ def train(
     run = _Run(recipe, start, workshop, usable_cpus(threads), progress)
     data = run.prepare(train_set, valid_set, profiles)
     if teacher:
-        teach(teacher, data.train, run.threads, progress)
-    logits = run.fit_deepdin(data)
+        teach(teacher, data, run.threads, progress)
+    logits = run.fit_deepdin(replace(data, peptides=recipe.peptides or 0))
 
     fits = {
         head.name: calibration.fit(head, values, all_labels(data.valid, head))[0]
@@ -72,19 +76,6 @@ def train(
     )
     workshop.finish(manifest)
     return load_model(folder)
-
-
-def teach(teacher: Model, examples: list[Example], threads: int, progress: Progress) -> None:
-    """Adds a better model's probabilities, which are less noisy than one structure's labels."""
-    cache = filled_cache(teacher.manifest.recipe.encoder, examples, threads, progress)
-    scorers = Workers(lambda _: Scorer(teacher, cache).answers, [1] * threads)
-    with progress(f"Asking {teacher.name}", len(examples)) as advance:
-        for example, [answers] in zip(
-            examples, scorers.map([example] for example in examples), strict=True
-        ):
-            for head, p in answers.items():
-                example.soft[head] = _TEACHER_SHARE * p + (1 - _TEACHER_SHARE) * example.truth(head)
-            advance(1)
 
 
 class _Run:
@@ -133,19 +124,37 @@ class _Run:
         """Exports both networks, and returns their logits for the validation set."""
         recipe = self.recipe
         features = Features(recipe.architecture, recipe.encoder, self.embed)
-        fitter = Fitter(recipe.architecture, features, TWO_CLASS.heads, recipe.seed, self.progress)
-        if not self.start:
-            fitter.standardise(data)
-        logits: dict[Head, Floats] = {}
-        # A new nine-class network starts from the weights that the two-class network ends with.
-        for task, schedule in ((TWO_CLASS, recipe.two_class), (NINE_CLASS, recipe.nine_class)):
-            checkpoint = self.workshop.checkpoint(task.name, recipe.architecture, schedule)
-            if self.start:
-                restore(fitter.network, self.start, task.name)
-            fitter.fit(task, schedule, data, checkpoint, is_trained=self.start is not None)
-            export(fitter.network, task, self.workshop.draft)
-            logits |= fitter.all_logits(task, data.valid)
-        return logits
+        fitter = Fitter(
+            recipe.architecture,
+            features,
+            TWO_CLASS.heads,
+            recipe.seed,
+            self.progress,
+            muon=bool(recipe.muon),
+        )
+        network, count = fitter.network, recipe.members or 1
+        steps = ((TWO_CLASS, recipe.two_class), (NINE_CLASS, recipe.nine_class))
+        shared = (recipe.architecture, count, recipe.muon or False, recipe.peptides or 0)
+        members: dict[str, list[Weights]] = {task.name: [] for task, _ in steps}
+        logits: dict[Head, list[Floats]] = {h: [] for task, _ in steps for h in task.exported}
+        for member in range(count):
+            if count > 1:
+                log.info("Member %d of %d", member + 1, count)
+            fitter.restart((recipe.seed * count + member) % 2**32)
+            if not self.start:
+                fitter.standardise(data)
+            # A new nine-class network starts from the weights that the two-class one ends with.
+            for task, schedule in steps:
+                checkpoint = self.workshop.checkpoint(task.name, shared, schedule)
+                if self.start:
+                    set_weights(network, read_members(network, self.start, task.name)[member])
+                fitter.fit(task, schedule, data, checkpoint, is_trained=self.start is not None)
+                members[task.name].append(weights_of(network))
+                for head, values in fitter.all_logits(task, data.valid).items():
+                    logits[head].append(values)
+        for task, _ in steps:
+            export(network, task, self.workshop.draft, members[task.name])
+        return {head: np.mean(values, axis=0) for head, values in logits.items()}
 
 
 def _start_of(recipe: Recipe) -> Model | None:
@@ -153,7 +162,8 @@ def _start_of(recipe: Recipe) -> Model | None:
         return None
     start = load_model(recipe.start)
     own, theirs = (
-        (r.architecture, r.encoder, r.stand_ins) for r in (recipe, start.manifest.recipe)
+        (r.architecture, r.encoder, r.stand_ins, r.members or 1)
+        for r in (recipe, start.manifest.recipe)
     )
     if own != theirs:
         raise BetaTurnError(f"The recipe's networks differ from those of its start, {start.name}.")
