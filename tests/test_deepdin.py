@@ -16,7 +16,7 @@ from mufold_betaturn.runtime.model import load_model
 from mufold_betaturn.training.batches import examples_of, inputs_of, pack, places
 from mufold_betaturn.training.chains import Chain
 from mufold_betaturn.training.export import read_members, set_weights
-from mufold_betaturn.training.optimisers import orthogonalised
+from mufold_betaturn.training.optimisers import Muon, orthogonalised
 from mufold_betaturn.training.targets import TWO_CLASS
 
 HEADS = TWO_CLASS.heads
@@ -112,3 +112,14 @@ def test_muon_keeps_a_gradients_directions_and_evens_out_their_sizes(shape):
     sizes = left.T @ orthogonalised(keras.ops.cast(gradient, "float32")).numpy() @ right.T
     np.testing.assert_allclose(sizes, np.diag(np.diag(sizes)), atol=1e-3)
     np.testing.assert_allclose(np.diag(sizes), 1, atol=0.35)
+
+
+def test_muon_moves_its_kernels_and_adamw_all_else():
+    kernel, other = (keras.Variable(np.zeros((4, 3, 5), np.float32)) for _ in range(2))
+    gradient = keras.ops.cast(np.random.default_rng(0).normal(size=(4, 3, 5)), "float32")
+    optimiser = Muon([kernel])
+    optimiser.learning_rate = 1.0
+    optimiser.apply([gradient, gradient], [kernel, other])
+    expected = -0.2 * 15**0.5 * orthogonalised(keras.ops.reshape(gradient, (4, 15)))
+    np.testing.assert_allclose(kernel.numpy().reshape(4, 15), expected, atol=1e-3)
+    np.testing.assert_allclose(other.numpy(), -np.sign(gradient), atol=1e-2)

@@ -133,6 +133,7 @@ def test_the_members_of_an_ensemble_start_apart(trained):
 
 def test_training_by_default_learns_from_the_users_labels_alone():
     standard = read_recipe("standard")
+    assert standard.teacher == "large"
     assert read_recipe(None) == replace(standard, teacher=None)
     assert adapting("standard").teacher is None
 
